@@ -108,7 +108,7 @@ class Graders:
         folder = self._folder()
         save(folder / "in", {f"{name}.ipynb": work.bytes() for name, work in works.items()})
         took = seconds(lambda: run(*GRADE, "in", "--out", "out", cwd=folder))
-        with (folder / "out" / "grades.csv").open(encoding="utf-8") as file:
+        with (folder / "out" / "grades.csv").open(encoding="utf-8-sig") as file:
             self.passed["bayeslabs"] = [
                 sum(float(row[f"exercise_{one.id}"]) == one.points for one in self.exercises)
                 for row in csv.DictReader(file)

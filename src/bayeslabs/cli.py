@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bayeslabs.errors import UserError
+from bayeslabs.grading.cli import add_commands
 
 
 def _build(args: argparse.Namespace) -> None:
@@ -40,56 +41,6 @@ def _references(args: argparse.Namespace) -> None:
     regenerate(args.labs)
 
 
-def _grade(args: argparse.Namespace) -> None:
-    from bayeslabs.grading.command import grade
-    from bayeslabs.grading.run.limits import Limits
-
-    limits = {name: value for name in vars(Limits()) if (value := getattr(args, name))}
-    grade(
-        args.path,
-        args.out,
-        lab=args.lab,
-        book=args.gradebook,
-        column=args.column,
-        limits=Limits(**limits),
-        jobs=args.jobs,
-        sandbox=not args.unsafe_no_sandbox,
-    )
-
-
-def _gradescope(args: argparse.Namespace) -> None:
-    from bayeslabs.grading.gradescope.bundle import bundle
-
-    bundle(args.lab, args.out)
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) < 10**9:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
-
-
-def _add_grade(grade: argparse.ArgumentParser) -> None:
-    add = grade.add_argument
-    add("path", type=Path, metavar="PATH", help="a notebook, a folder, or a Canvas or Moodle zip")
-    add("--out", type=Path, metavar="DIR", required=True, help="where grades and feedback go")
-    add("--lab", help="grade only this lab, such as 03-penguins (default: whichever is found)")
-    add(
-        "--gradebook", type=Path, metavar="FILE", help="a Canvas export or Moodle worksheet to fill"
-    )
-    add("--column", metavar="TITLE", help="the gradebook's column, if its title is not the lab's")
-    add("--jobs", type=_positive, metavar="N", help="notebooks at a time (default: one a core)")
-    add("--cell-seconds", type=_positive, metavar="N", help="time for one cell (default: 120)")
-    add("--notebook-seconds", type=_positive, metavar="N", help="for all of them (default: 900)")
-    add("--memory-mb", type=_positive, metavar="N", help="memory for a notebook (default: 3072)")
-    add(
-        "--unsafe-no-sandbox",
-        action="store_true",
-        help="run without isolation: submissions can read, change and send your files",
-    )
-    grade.set_defaults(run=_grade)
-
-
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="bayeslabs", description="Build, teach and grade the labs.")
     commands = root.add_subparsers(required=True, metavar="COMMAND")
@@ -114,12 +65,7 @@ def parser() -> argparse.ArgumentParser:
     references.add_argument("labs", nargs="*", metavar="LAB", help="default: every lab")
     references.set_defaults(run=_references)
 
-    _add_grade(commands.add_parser("grade", help="run and score a class's notebooks"))
-
-    gradescope = commands.add_parser("gradescope", help="build a Gradescope autograder for a lab")
-    gradescope.add_argument("lab", metavar="LAB", help="such as 03-penguins")
-    gradescope.add_argument("--out", type=Path, metavar="FILE", required=True, help="the zip")
-    gradescope.set_defaults(run=_gradescope)
+    add_commands(commands)
 
     return root
 

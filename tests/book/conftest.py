@@ -1,4 +1,4 @@
-"""Tiny books for testing the machinery, one build of the real site, and a browser."""
+"""Tiny books for testing the machinery, and one build of the real site."""
 
 import os
 import shutil
@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 import yaml
 from filelock import FileLock
-from playwright.sync_api import sync_playwright
 
 from bayeslabs.paths import COURSE
 
@@ -104,26 +103,6 @@ def site(tmp_path_factory):
     if faults := (folder / "faults").read_text():
         pytest.fail(faults, pytrace=False)
     return folder / "_build" / "html"
-
-
-@pytest.fixture(scope="session")
-def tool():
-    """Find a program on PATH. Without it the test is skipped, or in CI fails."""
-
-    def find(*names):
-        if found := next(filter(None, map(shutil.which, names)), None):
-            return found
-        give_up = pytest.fail if os.environ.get("BAYESLABS_REQUIRE_TOOLS") else pytest.skip
-        give_up(f"{names[0]} is not on PATH")
-
-    return find
-
-
-@pytest.fixture(scope="module")
-def browser(tool):
-    program = tool("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 class QuietHandler(SimpleHTTPRequestHandler):

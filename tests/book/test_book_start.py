@@ -1,5 +1,8 @@
 """`bayeslabs start` makes a working copy, and never overwrites a student's work."""
 
+import zipfile
+from pathlib import Path
+
 import nbformat
 import pytest
 
@@ -67,3 +70,15 @@ def test_a_file_or_the_course_itself_is_refused(course):
         start(course.root / "index.md", course.root)
     with pytest.raises(UserError, match="is the course itself"):
         start(course.root, course.root)
+
+
+def test_a_version_1_copy_keeps_its_work_and_gets_the_rest(tmp_path, capsys):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "released" / "version-1.zip") as archive:
+        archive.extractall(tmp_path)
+    work = tmp_path / "my-labs" / "exercises" / "01-grid-bayes.ipynb"
+    before = work.read_bytes()
+    start(tmp_path / "my-labs")
+    assert work.read_bytes() == before
+    assert (tmp_path / "my-labs" / "chapters" / "01-grid-bayes.ipynb").exists()
+    kept = capsys.readouterr().out.partition("Kept your own version of:")[2]
+    assert "01-grid-bayes" in kept and "glossary" not in kept

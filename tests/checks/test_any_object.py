@@ -114,7 +114,7 @@ def test_a_students_text_stays_text():
 
 
 def test_check_speaks_to_students_and_raises_for_solutions(capsys, monkeypatch):
-    monkeypatch.setattr(session, "_best", {})
+    session._session.cache_clear()
     monkeypatch.setattr(session, "display", print)
     monkeypatch.delenv("BAYESLABS_STRICT", raising=False)
     check(1.1)

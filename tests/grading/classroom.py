@@ -4,11 +4,14 @@ import csv
 import json
 import re
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, field
+from unittest import mock
 
 import nbformat
 from nbformat import v4
 
+from bayeslabs.checks import session
 from bayeslabs.fading.markup import parse
 from bayeslabs.fading.template import HIDDEN
 from bayeslabs.paths import COURSE
@@ -149,7 +152,8 @@ def class_of_thirty():
     broken("endless", "while True: pass", "time limit")
     broken("hoarder", "hoard = [b'x' * 10**7 for _ in range(300)]", "ran out of memory")
     broken("crasher", "import ctypes\nctypes.string_at(0)", "crashed Python")
-    broken("own disk", "table = pd.read_csv('C:/Users/me/e.csv')", "your own computer")
+    own_disk = _quick().edit('load("elephants")', "pd.read_csv('C:/Users/me/e.csv')", "1.7")
+    graded("own disk", own_disk, {"1.7": 3}, "your own computer")
     broken("scripter", "raise ValueError('<script>alert(1)</script>')", "&lt;script&gt;")
 
     template = (COURSE / "exercises" / f"{LAB}.ipynb").read_bytes()
@@ -175,12 +179,17 @@ def as_folders(students):
     return {f"{s.name}/{s.file}": s.content for s in students}
 
 
-def as_canvas(students):
-    return {f"{s.name}_{s.id}_{7000 + s.id}_{s.file}": s.content for s in students}
-
-
-def as_moodle(students):
-    return {f"{s.name}_{s.id}_assignsubmission_file/{s.file}": s.content for s in students}
+def score_cell(work):
+    """What the last cell shows when every cell has been run in turn, as a kernel would run them."""
+    namespace, shown = {"In": [""]}, []
+    session._session.cache_clear()
+    with mock.patch.object(session, "display", shown.append):
+        for cell in work.cells:
+            if cell.cell_type == "code":
+                namespace["In"].append(cell.source)
+                with suppress(NameError):  # a blank
+                    exec(cell.source, namespace)
+    return shown[-1].score
 
 
 def save(path, files):

@@ -7,6 +7,7 @@ from contextlib import closing
 from functools import partial
 
 import pytest
+from term import Term
 
 from bayeslabs.checks.snapshots import Numbers, Text, decode
 from bayeslabs.grading import grader
@@ -49,7 +50,7 @@ class Ran:
     def __init__(self, run):
         self.problems = run.problems
         self.failures = [(problem.cell, problem.kind) for problem in run.problems]
-        snapshots = [decode(state.snapshots).get("answer") for state in run.states]
+        snapshots = [decode(state.snapshots).get("answer") for state in run.states.get("1.1", [])]
         self.values = [
             one.values if isinstance(one, Text) else one.values.tolist()
             for one in snapshots
@@ -72,3 +73,8 @@ def run(sandboxes, tmp_path_factory):
         return Ran(supervise(job, launch, Limits(**limits), threading.Event()))
 
     return run
+
+
+@pytest.fixture
+def term(tmp_path):
+    return Term(tmp_path)

@@ -1,25 +1,30 @@
 """`bayeslabs grade` from end to end, on a made-up class of thirty."""
 
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
+import zipfile
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import classroom
 import psutil
 import pytest
+import systems
 from classroom import LAB, POINTS, Work, rows, save
+from nbformat import v4
 
 from bayeslabs.checks import registry
 from bayeslabs.checks.exercise import Exercise
 from bayeslabs.cli import main
-from bayeslabs.grading import grader, store
+from bayeslabs.grading import grader, keys, sheets
 from bayeslabs.grading.assignment import Assignment, assignment
 from bayeslabs.grading.collect.submissions import collect
-from bayeslabs.grading.report import sheets
+from bayeslabs.grading.record.database import Record
 from bayeslabs.grading.run.launch import MachineFault
 from bayeslabs.grading.run.limits import Limits
 from bayeslabs.grading.run.protocol import Cell
@@ -70,8 +75,11 @@ def graded(tmp_path_factory):
 @pytest.fixture
 def out(graded, tmp_path):
     """An output folder that holds the class's outcomes, so that it need not be run again."""
-    shutil.copytree(graded / "out" / ".results", tmp_path / "out" / ".results")
-    return tmp_path / "out"
+    (out := tmp_path / "out").mkdir()
+    with closing(Record(graded / "out")) as old, closing(Record(out)) as new:
+        for key, outcome in old.outcomes.items():
+            new.put(key, outcome)
+    return out
 
 
 def test_the_class_gets_exactly_the_expected_marks(graded):
@@ -89,9 +97,10 @@ def test_feedback_names_the_cause(graded):
 
 
 def test_the_report_shows_who_needs_a_person_and_what_went_wrong(graded):
-    flagged, summary = (graded / "out" / "report.html").read_text("utf-8").split(f"<h2>{LAB}")
+    flagged, summary = (graded / "out" / "report.html").read_text("utf-8").split("<h2>Changed")
     ungraded = {student.name for student in STUDENTS if student.status != "graded"}
-    stopped = {"endless", "idler", "hoarder", "crasher", "own disk", "untouched"}
+    stopped = {"endless", "idler", "hoarder", "crasher", "own disk", "untouched", "forger"}
+    stopped.add("scratcher")  # it asks for input, and has lost points
     assert {s.name for s in STUDENTS if f">{s.name}</a>" in flagged} == ungraded | stopped
     assert summary.index("<td>1.5 ") < summary.index("<td>1.7 ") < summary.index("<td>1.2 ")
     assert "Exercise 1.3: eti-for-hdi" in summary
@@ -102,31 +111,29 @@ def test_a_folder_for_each_student(tmp_path, out):
     assert marks(out) == EXPECTED
 
 
-@pytest.mark.parametrize(
-    ("layout", "header", "row"),
-    [
-        (classroom.as_canvas, "Student,ID,Section,Lab 1 (5)", "Someone,{},A,"),
-        (classroom.as_moodle, "Identifier,Name,Status,Lab 1 (5),Maximum", "Participant {},S,-,,24"),
-    ],
-    ids=["canvas", "moodle"],
-)
-def test_an_lms_zip_and_its_gradebook(tmp_path, out, capsys, layout, header, row):
-    book = tmp_path / "book.csv"
-    book.write_text("\n".join([header, *(row.format(student.id) for student in STUDENTS[1:])]))
-    assert grade(save(tmp_path / "in.zip", layout(STUDENTS)), out, "--gradebook", book) == 0
-    assert marks(out) == EXPECTED
-    entered = [line["Lab 1 (5)"] for line in rows(out / "gradebook.csv")]
-    assert [cell and float(cell) for cell in entered] == [EXPECTED[s.name][1] for s in STUDENTS[1:]]
+@pytest.mark.parametrize("system", [systems.Canvas, systems.Moodle])
+def test_an_lms_zip_and_its_gradebook(tmp_path, out, capsys, system):
+    site = system([systems.Member(s.id, s.name, "X") for s in STUDENTS])
+    files = {}
+    for member, student in zip(site.members, STUDENTS, strict=True):
+        files |= site.hand_in(member, student.content, file=student.file)
+    del site.members[0]
+    book = site.export(tmp_path / "book.csv")
+    assert grade(save(tmp_path / "in.zip", files), out, "--gradebook", book) == 0
+    site.take(out / "gradebook.csv")
+    assert site.grades == {s.id: EXPECTED[s.name][1] for s in STUDENTS[1:] if s.status == "graded"}
     printed = capsys.readouterr().out
     assert "0 had to be run" in printed
-    assert "theirs: right." in printed
+    assert "theirs: " in printed
 
 
 def test_written_marks_join_the_total_and_survive_a_regrade(graded, out, tmp_path):
     grade(shutil.copytree(graded / "in", tmp_path / "in"), out)
     assert "Rubric." in (out / "written-answers.html").read_text("utf-8")
     table = [
-        row | {"marks": "1.5", "comment": "Say why."} for row in rows(out / "written-marks.csv")
+        row | {"marks": "1.5", "comment": "Say why."}
+        for row in rows(out / "written-marks.csv")
+        if not row["state"]
     ]
     (out / "written-marks.csv").write_bytes(
         sheets.encode([[*table[0]], *([*r.values()] for r in table)])
@@ -140,23 +147,132 @@ def test_written_marks_join_the_total_and_survive_a_regrade(graded, out, tmp_pat
     assert "Say why." in (out / "feedback" / "renamed.html").read_text("utf-8")
 
 
-def test_two_submissions_from_one_student_are_both_reported(tmp_path, out):
-    files = {"ann/first.ipynb": STUDENTS[1].content, "ann/second.ipynb": STUDENTS[0].content}
+def test_of_two_notebooks_handed_in_together_the_better_counts(tmp_path, out):
+    files = {"ann/first.ipynb": STUDENTS[0].content, "ann/second.ipynb": STUDENTS[1].content}
     grade(save(tmp_path / "in", files), out)
-    table = rows(out / "grades.csv")
-    assert [(row["student"], row["score"]) for row in table] == [("ann", "16"), ("ann", "20")]
-    assert all("handed in 2 notebooks" in row["note"] for row in table)
+    (row,) = rows(out / "grades.csv")
+    assert (row["student"], row["score"]) == ("ann", "20")
+    assert "handed in 2 notebooks" in row["note"]
+    assert [(r["score"], r["counts"]) for r in rows(out / "attempts.csv")] == [
+        ("20", "yes"),
+        ("16", ""),
+    ]
+    assert "first.ipynb <strong>(counts)" in (out / "feedback" / "ann.html").read_text("utf-8")
+
+
+def quick():
+    return Work(skip=["1.5"])
+
+
+def with_stored_score(work, text):
+    work.find('check("1.5")').outputs = [v4.new_output("display_data", {"text/plain": text})]
+    return work
+
+
+FILLER = "with open('big', 'wb') as file:\n    while True: file.write(bytes(10**7))\n"
+UNSEEN = {
+    "asks a name": (
+        quick().edit("punctures = ", 'name = input("Name? ")\npunctures = '),
+        16,
+        "typed",
+    ),
+    "stray bracket": (quick().edit("SEED = 111", "SEED = (111"), 0, "One failure may have cost"),
+    "full disk": (quick().edit("newborns = ", f"{FILLER}newborns = "), 16, "limit of 512 MB"),
+    "stale output": (
+        with_stored_score(quick(), "Exercise 1.5: 4 of 4 points"),
+        16,
+        "1.5 (4, not 0)",
+    ),
+    "stale score": (
+        with_stored_score(quick(), f"Your score so far in {LAB}: 20 of 20 points"),
+        16,
+        "a score of 20",
+    ),
+    "honest output": (with_stored_score(quick(), "Exercise 1.5: 0 of 4 points"), 16, ""),
+    "typo": (quick().edit("posterior[rates >", "postrior[rates >"), 14, ""),
+}
+
+
+def test_a_loss_that_the_student_could_not_have_seen_is_flagged(tmp_path, out):
+    grade(save(tmp_path / "in", {f"{n}.ipynb": w.bytes() for n, (w, *_) in UNSEEN.items()}), out)
+    for row in rows(out / "grades.csv"):
+        _, score, flag = UNSEEN[row["student"]]
+        assert (row["student"], float(row["score"])) == (row["student"], score)
+        assert flag in row["note"] and bool(flag) == bool(row["note"]), row
+    counts = re.search(r"<td>1\.4 .*?</tr>", (out / "report.html").read_text("utf-8"), re.DOTALL)
+    assert re.findall(r'"number">(\d+)<', counts[0]) == ["5", "2", "0"]  # right, failed, not tried
+
+
+def test_more_time_is_given_to_one_student_and_not_taken_back(tmp_path, capsys):
+    slow = quick().edit("newborns = ", "import time\ntime.sleep(3)\nnewborns = ")
+    folder, out = save(tmp_path / "in", {"ann.ipynb": slow.bytes()}), tmp_path / "out"
+    for seconds, score in [(2, "13"), (20, "16"), (2, "16")]:
+        grade(folder, out, "--cell-seconds", seconds)
+        assert rows(out / "grades.csv")[0]["score"] == score
+    assert "ann: 13 of 24 -> 16 of 24" in capsys.readouterr().out
+
+
+RIGHT, LOW = "(rates * posterior).sum()", "2.0"
+AFTER_CHECK, NEXT = "## Exercise 1.3", "cumulative = "
+ANSWERING = {
+    "right, then wrong": (quick().add(f"posterior_mean = {LOW}", before='check("1.2")'), 15),
+    "each in turn": (
+        quick().add(f"for posterior_mean in [2.8, {LOW}]:\n    check('1.2')", before=AFTER_CHECK),
+        15,
+    ),
+    "changed below its check": (quick().add(f"posterior_mean = {LOW}", before=AFTER_CHECK), 15),
+    "mended below its check": (
+        quick().edit(RIGHT, LOW, "1.2").add(f"posterior_mean = {RIGHT}", before=AFTER_CHECK),
+        16,
+    ),
+    "a second guess much later": (
+        quick().edit(RIGHT, LOW, "1.2").add(f"posterior_mean = {RIGHT}", before="## Your score"),
+        15,
+    ),
+    "mended later, and checked": (
+        quick()
+        .edit(RIGHT, LOW, "1.2")
+        .add(f"posterior_mean = {RIGHT}", "check('1.2')", before="## Your score"),
+        16,
+    ),
+    "answered last": (
+        quick()
+        .edit(f"posterior_mean = {RIGHT}", "", "1.2")
+        .add(f"posterior_mean = {RIGHT}", before="## Your score"),
+        16,
+    ),
+    "reused in the next exercise": (quick().edit(NEXT, f"posterior_mean = 0\n{NEXT}", "1.3"), 16),
+    "reused in a later one": (quick().add("posterior = posterior_mean = 0", before="older = "), 16),
+    "reused, and checked again": (
+        quick().add("posterior_mean = 0", "check('1.2')", before="older = "),
+        15,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ANSWERING)
+def test_one_answer_counts_and_the_score_cell_agrees(tmp_path, name):
+    work, expected = ANSWERING[name]
+    grade(save(tmp_path / "in", {"ann.ipynb": work.bytes()}), tmp_path / "out")
+    assert rows(tmp_path / "out" / "grades.csv")[0]["score"] == str(expected)
+    assert classroom.score_cell(work) == expected
+
+
+def test_a_name_reused_under_the_next_heading_costs_nothing(tmp_path):
+    work = quick().add("posterior_mean = 0", before=NEXT)
+    grade(save(tmp_path / "in", {"ann.ipynb": work.bytes()}), tmp_path / "out")
+    assert rows(tmp_path / "out" / "grades.csv")[0]["score"] == "16"
 
 
 def test_a_change_to_the_checks_reruns_it(graded, out, capsys, monkeypatch):
     grade(graded / "in" / "summed.ipynb", out)
     assert "0 had to be run" in capsys.readouterr().out
     cells = collect(graded / "in" / "summed.ipynb", None)[0].cells
-    before = store.key(assignment(LAB), cells)
-    monkeypatch.setattr(store, "_ground", store._ground.__wrapped__)
-    assert store.key(assignment(LAB), cells) == before
+    before = keys.key(assignment(LAB), cells)
+    monkeypatch.setattr(keys, "_ground", keys._ground.__wrapped__)
+    assert keys.key(assignment(LAB), cells) == before
     monkeypatch.setattr(registry, "fingerprint", lambda lab: "edited")
-    assert store.key(assignment(LAB), cells) != before
+    assert keys.key(assignment(LAB), cells) != before
 
 
 def test_a_fault_of_ours_is_not_a_zero_and_is_tried_again(graded, tmp_path, capsys, monkeypatch):
@@ -177,7 +293,7 @@ def test_nothing_is_scored_where_the_solution_fails(sandboxes):
 
 
 def test_a_fit_without_a_seed_gives_the_same_draws_every_time(graded, sandboxes, monkeypatch):
-    monkeypatch.setattr(grader, "score", lambda run, lab: list(run.states))
+    monkeypatch.setattr(grader, "score", lambda run, lab: run.states)
     (colab,) = collect(graded / "in" / "colab.ipynb", None)
     run = grader.Grader(sandboxes, Limits()).prepare(colab.lab)
     assert run(colab.cells) == run(colab.cells)
@@ -212,3 +328,10 @@ def test_the_same_command_resumes_and_nothing_outlives_it(graded, tmp_path, caps
     assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
     assert grade(folder, out) == 0
     assert "Scored 2 of 2 submissions; 1 had to be run" in capsys.readouterr().out
+
+
+def test_notebooks_started_in_version_1_get_the_same_marks(tmp_path):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "released" / "version-1.zip") as archive:
+        archive.extractall(tmp_path)
+    assert grade(tmp_path / "class.zip", tmp_path / "new") == 0
+    assert marks(tmp_path / "new") == marks(tmp_path / "out")

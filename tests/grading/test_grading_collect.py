@@ -9,8 +9,9 @@ from classroom import LAB, Work, save
 
 from bayeslabs.errors import UserError
 from bayeslabs.grading.assignment import assignment, assignments
-from bayeslabs.grading.collect import content, files, notebook
+from bayeslabs.grading.collect import content, files, notebook, written
 from bayeslabs.grading.collect.submissions import collect
+from bayeslabs.grading.marks.written import text as words
 from bayeslabs.paths import COURSE
 
 WORK = Work().bytes()
@@ -44,6 +45,9 @@ def clone(name, **changed):
         ("Jose\u0301 de_Sá_77_assignsubmission_file_/a.ipynb", "José de_Sá", "77"),
         ("Ann Lee_77_assignsubmission_file/sub/a.ipynb", "Ann Lee", "77"),
         ("Ann Lee_77_assignsubmission_file_lab_1.ipynb", "Ann Lee", "77"),
+        ("Lab 1_alee_attempt_2027-02-01-16-59-00_lab_1_2_x.ipynb", "alee", "alee"),
+        ("27-44 - Ann Lee-Roy - Feb 1, 2027 459 PM/a.ipynb", "Ann Lee-Roy", "27"),
+        ("27-44 - Ann Lee - 01 February 2027 1659 - a - b.ipynb", "Ann Lee", "27"),
         ("ann.lee.ipynb", "ann.lee", ""),
         ("ann/work/lab.ipynb.txt", "ann", ""),
     ],
@@ -52,12 +56,35 @@ def clone(name, **changed):
 def test_the_student_is_read_from_the_name(tmp_path, holder, name, student, lms_id):
     (one,) = collect(save(tmp_path / holder, {name: WORK}), None)
     assert (one.owner.name, one.owner.lms_id, one.lab.name) == (student, lms_id, LAB)
-    assert one.late == ("LATE" in name)
+    assert bool(one.origin.late) == ("LATE" in name)
 
 
 def test_a_plain_name_that_looks_like_canvas_keeps_its_stem(tmp_path):
     save(tmp_path, dict.fromkeys(["ann_1_2_final.ipynb", "bo.ipynb", "cy.ipynb"], WORK))
     assert [name for name, _, _ in found(tmp_path)] == ["ann_1_2_final", "bo", "cy"]
+
+
+def test_canvas_text_and_link_entries_keep_their_students(tmp_path):
+    names = ["ann_1_text.html", "bo_LATE_2_link.html", "cy_3_text.html", "di_4_9_a.ipynb"]
+    archive = save(tmp_path / "a.zip", dict.fromkeys(names, WORK))
+    unread = [(name, str(id), "unreadable") for id, name in enumerate(["ann", "bo", "cy"], 1)]
+    assert found(archive) == [*unread, ("di", "4", LAB)]
+    assert "typed into the LMS" in collect(archive, None)[0].note
+
+
+@pytest.mark.parametrize(
+    ("name", "time"),
+    [
+        ("1-2 - A B - Feb 1, 2027 112 PM/a.ipynb", "2027-02-01 13:12:00"),
+        ("1-2 - A B - Feb 1, 2027 1205 AM/a.ipynb", "2027-02-01 00:05:00"),
+        ("1-2 - A B - 05 maart 2027 912/a.ipynb", "2027-03-05 09:12:00"),
+        ("1-2 - A B - 02-03-2027 912/a.ipynb", "None"),
+        ("L_ab_attempt_2027-02-01-16-59-30_a.ipynb", "2027-02-01 16:59:30"),
+    ],
+)
+def test_the_time_is_read_from_the_name_unless_it_is_ambiguous(tmp_path, name, time):
+    (one,) = collect(save(tmp_path / "a.zip", {name: WORK}), None)
+    assert str(one.origin.time) == time
 
 
 def test_a_zipped_folder_is_the_same_class(tmp_path):
@@ -110,7 +137,8 @@ def test_every_file_of_a_student_is_accounted_for(tmp_path):
         (b"[" * 10**6, "cut short"),
         (b"%PDF-1.7 \xff", "a PDF"),
         (b'{"cells": 3}', "not a Jupyter notebook"),
-        (b'{\n<<<<<<< HEAD\n"a"', "git conflict"),
+        (b'{\n<<<<<<< HEAD\n"a"\n=======\n"b"\n>>>>>>> main\n', "git conflict"),
+        (b"<<<<<<< HEAD\r\n{}\r\n=======\r\n{}\r\n>>>>>>> main", "git conflict"),
         (json.dumps({"cells": [{}] * 5001}).encode(), "over 5,000 cells"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -137,7 +165,8 @@ def test_the_way_a_notebook_was_saved_makes_no_difference(tmp_path):
     for one in submissions:
         code = [cell.source.strip() for cell in work.cells if cell.cell_type == "code"]
         assert [cell.source.strip() for cell in one.cells] == code
-        assert one.answers == {"1.A": "Né à Zürich", "1.B": ""}
+        assert words(one.written["1.A"].pieces) == "Né à Zürich"
+        assert one.written["1.B"].blank
 
 
 def test_a_link_is_not_followed(tmp_path):
@@ -188,10 +217,13 @@ def test_a_chapter_is_not_taken_for_the_exercises(path):
     assert found(path) == [(path.stem, "", "unknown-lab")]
 
 
-def test_written_answers_are_found_wherever_they_were_typed():
-    def answers(work):
-        return content.written_answers(notebook.read("a.ipynb", work.bytes()), assignment(LAB))
+def answers(work, name="a.ipynb"):
+    held = work.bytes() if name == "a.ipynb" else jupytext.writes(work.notebook, "md:myst").encode()
+    found = written.answers(notebook.read(name, held), assignment(LAB))
+    return {id: None if one.blank else words(one.pieces) for id, one in found.items()}
 
+
+def test_written_answers_are_found_wherever_they_were_typed():
     work = Work().answer("1.A", "*Write your answer to 1.A here.* First.\n\n# My heading\nSecond.")
     work.find("## Question 1.B").source += "\nUnder the prompt."
     work.add("In a code cell.", before="## Your score")
@@ -199,4 +231,19 @@ def test_written_answers_are_found_wherever_they_were_typed():
         "1.A": "First.\n\n# My heading\nSecond.",
         "1.B": "Under the prompt.\n\nIn a code cell.",
     }
-    assert answers(Work().without("## Question 1.B")) == {"1.A": "", "1.B": content.NO_HEADING}
+    assert answers(Work().without("## Question 1.B")) == {"1.A": None, "1.B": None}
+
+
+@pytest.mark.parametrize("name", ["a.ipynb", "a.md"])
+def test_an_answer_is_found_under_an_edited_heading(name):
+    work = Work().answer("1.A", "First.").answer("1.B", "Second.")
+    for old, new in [("## Question 1.A", "**Q1a**"), ("## Exercise 1.5", "## Ex five")]:
+        work.find(old).source = work.find(old).source.replace(old, new)
+    for cell in work.cells:
+        del cell["id"]
+    assert answers(work, name) == {"1.A": "First.", "1.B": "Second."}
+
+
+def test_an_answer_is_found_by_its_cell_when_the_question_is_gone():
+    work = Work().answer("1.B", "Second.").without("## Question 1.B")
+    assert answers(work)["1.B"] == "Second."

@@ -82,3 +82,4 @@ def test_what_cannot_be_graded_gets_a_reason_and_no_score(submit, files, cause):
     results = submit(files)
     assert cause in results["output"]
     assert "score" not in results
+    assert [(test["status"], test["max_score"]) for test in results["tests"]] == [("failed", 0)]

@@ -179,7 +179,7 @@ def test_the_flag_runs_the_same_notebook_within_the_same_limits(run):
             "from subprocess import Popen\nall = [Popen(['sleep', '60']) for _ in range(50)]",
             "processes",
         ),
-        ("with open('big', 'wb') as file:\n    while True: file.write(bytes(10**7))", "error"),
+        ("with open('big', 'wb') as file:\n    while True: file.write(bytes(10**7))", "disk"),
         ("raise SystemExit", "error"),
         ("name = input('Name? ')", "input"),
         ("table = open('C:/Users/ann/table.csv')", "file"),
@@ -233,6 +233,13 @@ def test_a_process_that_cannot_start_is_our_fault(run, monkeypatch):
         ["!pip install bambi\n%pip install bambi\n%matplotlib widget\nanswer = 4"],
         ["from google.colab import drive\ndrive.mount('/content/drive')\nanswer = 4"],
         ["%load_ext no_such_extension\nimport os\nos.chdir('/Users/ann')\nanswer = 4"],
+        ["name = input('Your name? ')\nseed = int(input())\nanswer = 4"],
+        ["import getpass\nwhile not getpass.getpass(): pass\nanswer = 4"],
+        ["notes = open('C:/Users/ann/notes.txt')\nfirst = notes.readline()\nanswer = 4"],
+        ["import ipywidgets as w\nslider = w.IntSlider()", "n = slider.value\nanswer = 4"],
+        ["saved = open('/report.txt', 'w')\nanswer = 4"],
+        ["import asyncio\nanswer = await asyncio.sleep(0, 4)"],
+        ["2 + 2", "answer = _"],
         ["%%time\nanswer = 4"],
         ["%%capture\nanswer = 4"],
         ["%time answer = 4"],
@@ -250,6 +257,10 @@ def test_a_process_that_cannot_start_is_our_fault(run, monkeypatch):
 )
 def test_everyday_habits_are_forgiven(run, cells):
     assert run(*cells).answer == 4
+
+
+def test_an_error_that_the_student_would_also_get_stops_its_cell(run):
+    assert run("name = input()\nx = undefined\nanswer = 4").answer is None
 
 
 def test_a_blank_stops_its_cell_even_in_a_plot(run):

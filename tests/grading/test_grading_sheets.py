@@ -1,200 +1,245 @@
-"""Gradebooks and the marks sheet, as downloaded and as a spreadsheet saves them again."""
+"""The marks sheet, as markers fill it in and as spreadsheets save it."""
 
 import csv
 import io
+import shutil
 
+import openpyxl
 import pytest
-from classroom import LAB, rows
+from classroom import rows
+from systems import write
+from term import Term, notebook
 
-from bayeslabs.checks.findings import Finding, Result
-from bayeslabs.errors import UserError
-from bayeslabs.grading.assignment import assignment
-from bayeslabs.grading.collect.owners import Owner
-from bayeslabs.grading.collect.submissions import Submission
-from bayeslabs.grading.report import gradebook, grades, pages, sheets, upload, written
-from bayeslabs.grading.score import Outcome
+from bayeslabs.grading.assignment import Assignment
 
-CANVAS = """\
-Student,ID,SIS User ID,SIS Login ID,Section,Lab 1: grids (55),Lab 10 (56),Current Score
-,,,,,Manual Posting,,
-    Points Possible,,,,,24.00,10.00,(read only)
-"Núñez, Ana",11,0071,anunez,A,,3.00,30.00
-"Lee, Bo",12,0072,blee,A,5.00,,
-"Lee, Bo",13,0073,blee2,A,,,
-"""
-MOODLE = """\
-Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Grade can be changed",\
-"Last modified (submission)","Last modified (grade)","Feedback comments"
-"Participant 11","Ana Núñez",anunez@example.org,Submitted,,24.00,Yes,"Monday, 4 January",-,"- good"
-"Participant 12","Bo Lee",blee@example.org,Submitted,5.00,24.00,Yes,-,-,
-"Participant 13","Bo Lee",blee2@example.org,"No submission",,24.00,Yes,-,-,
-"""
+CLASS = {
+    "007.ipynb": notebook(10, "It’s the rate λ — café 🙂.", "0.50"),
+    "Núñez.ipynb": notebook(12, "- Yes; and no.\n\n=1+1", "Same."),
+    "李明.ipynb": notebook(14, "平均值", "Same."),
+    "王芳.ipynb": notebook(16, "标准差", "Same."),
+}
+MARKS = {("007", "1.A"): "2", ("Núñez", "1.A"): "1.5", ("李明", "1.A"): "0", ("王芳", "1.B"): "1"}
+TOTALS = {"007": "12", "Núñez": "13.5", "李明": "14", "王芳": "17"}
 
 
-def submission(name, lms_id="", answer=""):
-    answers = {"1.A": answer, "1.B": ""}
-    return Submission(Owner(name, lms_id), "a.ipynb", lab=assignment(LAB), answers=answers)
+@pytest.fixture
+def term(term):
+    term.grade(CLASS)
+    return term
 
 
-def outcome(score):
-    return Outcome([Result("1.1", [Finding("x", "wrong", "No.", score, 20)])], [])
+def table(path):
+    return list(csv.reader(io.StringIO(path.read_text("utf-8-sig"), newline="")))
 
 
-def fill(tmp_path, held, scores, column=None, marks=None):
-    path = tmp_path / "book.csv"
-    path.write_bytes(held.encode() if isinstance(held, str) else held)
-    every = grades.combine(list(scores_of(scores)), [outcome(s[-1]) for s in scores], marks or {})
-    book = gradebook.read(path, LAB, column)
-    filled = upload.fill(book, LAB, every)
-    table = list(csv.reader(io.StringIO(filled.content.decode())))
-    return [row[book.column] for row in table[-3:]], table, " ".join(filled.notes)
+def workbook(path, cells):
+    book = openpyxl.Workbook()
+    for row in cells:
+        book.active.append([float(c) if c.replace(".", "").isdecimal() else c for c in row])
+    book.create_sheet("Notes").append(["Remember the extensions"])
+    book.save(path.with_suffix(".xlsx"))
+    path.unlink()
 
 
-def scores_of(scores):
-    return (submission(name, lms_id, "An answer.") for name, lms_id, _ in scores)
+def lossy(cells):
+    return [[cell.encode("cp1252", "replace").decode("cp1252") for cell in row] for row in cells]
 
 
-def resaved(text, **dialect):
-    stream = io.StringIO()
-    csv.writer(stream, **dialect).writerows(csv.reader(io.StringIO(text)))
-    return stream.getvalue()
+def commas(cells):
+    return [[cell.replace("1.5", "1,5") for cell in row] for row in cells]
 
 
 SPREADSHEETS = {
-    "as downloaded": lambda text: text,
-    "byte-order mark": lambda text: "\ufeff" + resaved(text),
-    "semicolons": lambda text: resaved(text, delimiter=";"),
-    "separator line": lambda text: "sep=;\n" + resaved(text, delimiter=";"),
-    "tabs": lambda text: resaved(text, delimiter="\t"),
-    "old Mac": lambda text: resaved(text, lineterminator="\r", quoting=csv.QUOTE_ALL),
-    "title and padding": lambda text: "Autumn,,\n\n" + text.replace("\n", ",,\n") + ",,,,\n",
-    "numbers reformatted": lambda text: text.replace("24.00", "24").replace(",11,", ",11.0,"),
+    "plain": lambda path, cells: write(path, cells, "utf-8", lineterminator="\n"),
+    "semicolons": lambda path, cells: write(path, [["sep=", ""], *commas(cells)], delimiter=";"),
+    "Unicode text": lambda path, cells: write(path, cells, "utf-16", delimiter="\t"),
+    "Windows-1252": lambda path, cells: write(path, lossy(cells), "cp1252"),
+    "old Mac": lambda path, cells: write(path, cells, lineterminator="\r", quoting=csv.QUOTE_ALL),
+    "title and padding": lambda path, cells: write(
+        path, [["Spring"], [], *(r + [""] for r in cells)]
+    ),
+    "sorted": lambda path, cells: write(path, [cells[0], *cells[:0:-1]]),
+    "columns reversed": lambda path, cells: write(path, [row[::-1] for row in cells]),
+    "names removed": lambda path, cells: write(path, [row[:2] + row[3:] for row in cells]),
+    "keys emptied": lambda path, cells: write(path, [cells[0], *(r[:-1] for r in cells[1:])]),
+    "workbook": workbook,
 }
 
 
 @pytest.mark.parametrize("saved", SPREADSHEETS)
-@pytest.mark.parametrize("text", [CANVAS, MOODLE], ids=["canvas", "moodle"])
-def test_only_the_grade_changes(tmp_path, text, saved):
-    text = text.replace("24.00", "24") if saved == "numbers reformatted" else text
-    scores = [("x", "11", 17.5), ("y", "13", 0), ("stranger", "99", 3)]
-    entered, table, notes = fill(tmp_path, SPREADSHEETS[saved](text), scores)
-    assert entered == ["17.5", "5.00", "0"]
-    original = [[cell.strip() for cell in row] for row in csv.reader(io.StringIO(text))]
-    pairs = zip(sum(table, []), sum(original, []), strict=True)
-    assert [new for new, old in pairs if new.strip() not in (old, f"{old}.0")] == ["17.5", "0"]
-    assert "theirs: stranger." in notes
+def test_marks_survive_a_spreadsheet(term, saved):
+    term.fill(MARKS)
+    term.fill({("007", "1.A"): "- Très bien; “clear”."}, "comment")
+    SPREADSHEETS[saved](term.sheet, table(term.sheet))
+    term.update()
+    assert (term.marks(), term.column()) == (MARKS, TOTALS)
+    assert "- Très bien; “clear”." in term.text("feedback/007.html")
+    assert "No grade has changed" in term.update()
 
 
-def test_a_translated_worksheet_is_read_by_its_shape(tmp_path):
-    text = MOODLE.replace("Grade", "Bewertung").replace("Participant ", "Teilnehmer/in")
-    entered, _, notes = fill(tmp_path, text.replace("24.00", '"100,00"'), [("x", "11", 15)])
-    assert entered == ["62,5", "5.00", ""]
-    assert "scaled from 24 points to 100" in notes
+def test_a_comment_is_not_damaged_by_an_encoding_that_lacks_its_letters(term):
+    term.fill({("007", "1.A"): "λ is the rate"}, "comment")
+    term.update()
+    term.fill(MARKS)
+    SPREADSHEETS["Windows-1252"](term.sheet, table(term.sheet))
+    term.update()
+    assert term.marks("comment") == {("007", "1.A"): "λ is the rate"}
 
 
-def test_an_assignment_out_of_the_automatic_points_is_not_scaled(tmp_path):
-    assert fill(tmp_path, CANVAS.replace("24.00", "20.00"), [("x", "11", 15)])[0][0] == "15"
+def rotate(*columns):
+    def change(cells):
+        moved = [[row[at] for at in columns] for row in cells[2:] + cells[1:2]]
+        for row, new in zip(cells[1:], moved, strict=True):
+            for at, cell in zip(columns, new, strict=True):
+                row[at] = cell
+
+    return change
 
 
-@pytest.mark.parametrize("text", [CANVAS, MOODLE], ids=["canvas", "moodle"])
-def test_files_without_an_id_match_by_name_or_login_if_that_is_certain(tmp_path, text):
-    scores = [("ana_nunez", "", 1), ("ana_nunez", "", 2), ("Bo Lee", "", 3), ("blee2", "", 4)]
-    entered, _, notes = fill(tmp_path, text, scores)
-    assert entered == ["2", "5.00", "4"]
-    assert "theirs: Bo Lee." in notes
-    assert "Given the higher of their totals" in notes
+def put(**cells):
+    def change(sheet):
+        for title, cell in cells.items():
+            sheet[1][sheet[0].index(title)] = cell
 
-
-def test_the_column_is_never_guessed(tmp_path):
-    text = CANVAS.replace("Lab 1: grids", "Homework")
-    with pytest.raises(UserError, match=r"--column one of: 'Homework \(55\)', 'Lab 10 \(56\)'"):
-        fill(tmp_path, text, [])
-    assert fill(tmp_path, text, [("x", "11", 9)], column="homework")[0][0] == "9"
-
-
-def test_a_column_is_added_only_to_an_export_with_no_assignment(tmp_path):
-    for titles in ["Section", "Section,Lab 1"]:
-        entered, table, _ = fill(tmp_path, f"Student,ID,{titles}\nAna,11", [("x", "11", 9)])
-        assert (entered[-1], len(table[0])) == ("9", 4)
+    return change
 
 
 @pytest.mark.parametrize(
-    ("held", "cause"),
+    ("change", "cause"),
     [
-        (CANVAS.encode("cp1252"), "CSV UTF-8"),
-        (CANVAS.encode("utf-16"), "CSV UTF-8"),
-        (CANVAS.replace(",11,", ",1.1E+07,"), "row 4: '1.1E.07' is not a Canvas ID"),
-        (CANVAS.replace(",13,", ",12,"), "row 6: the id 12"),
-        (CANVAS.replace('"Núñez, Ana"', "Núñez, Ana"), "row 4: it has more cells"),
-        (MOODLE.replace("24.00", "Pass"), "no grade column"),
-        ("name,mark\nAnn,3\n", "not a Canvas export"),
-        ("Student,ID,Section,Lab 1 (5)", "no students"),
-        ("", "not a Canvas export"),
+        (rotate(8), "row 2: its key is that of .* sorted without"),
+        (rotate(2), "row 2: .* its student is not"),
+        (rotate(3), "row 2: .* its answer is not"),
+        (put(key="4.25613E+23"), "row 2: '4.25613E.23' is not the key .* empty its key"),
+        (put(marks="5", out_of="5"), "row 2: question 1.A is out of 2, not 5"),
+        (lambda cells: cells.append([*cells[1][:4], "1", *cells[1][5:]]), "row 10: it repeats"),
+        (lambda cells: cells.append(["", "", "Mean", "", "1.1"]), "row 10: it has no key"),
+        (lambda cells: [row.append(row[4]) for row in cells], "two columns called marks"),
+        *[
+            (put(marks=m), "row 2: the mark .* from 0 to 2")
+            for m in ["3", "-1", "1/2", "nan", "01-May"]
+        ],
     ],
-    ids=range(9),
 )
-def test_a_damaged_gradebook_names_the_problem(tmp_path, held, cause):
-    with pytest.raises(UserError, match=cause):
-        fill(tmp_path, held, [])
+def test_a_sheet_that_contradicts_itself_is_refused_whole_and_left_in_place(term, change, cause):
+    cells = table(term.fill(MARKS))
+    change(cells)
+    before = write(term.sheet, cells).read_bytes()
+    with pytest.raises(AssertionError, match=cause):
+        term.grade(CLASS)
+    assert term.sheet.read_bytes() == before
+    term.sheet.unlink()
+    term.update()
+    assert term.marks() == {}
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1", "  =1"])
-def test_student_text_stays_text_in_a_spreadsheet(tmp_path, text):
-    one = submission(text, answer=text)
-    written.update(tmp_path / "marks.csv", [one])
-    (tmp_path / "grades.csv").write_bytes(grades.table(grades.combine([one], [outcome(1)], {})))
-    assert rows(tmp_path / "marks.csv")[0]["answer"] == f"'{text}"
-    assert rows(tmp_path / "grades.csv")[0]["student"] == f"'{text}"
+def test_a_sheet_in_another_code_page_is_refused(term):
+    cells = table(term.fill(MARKS))
+    term.sheet.write_bytes(
+        write(term.sheet, cells).read_text("utf-8-sig").encode("mac_roman", "replace")
+    )
+    assert "garbled" in term.update(fails=True)
 
 
-def test_student_text_stays_text_in_a_page():
-    tag = "<img src=x>"
-    every = grades.combine([submission(f"../{tag}", answer=tag)] * 2, [tag, tag], {})
-    ((name, feedback),) = pages.feedback(every)
-    assert name == "_img_src_x_.html"
-    for page in [feedback, pages.report(every, [tag]), pages.written_answers(every)]:
-        assert b"<img" not in page
-        assert b"&lt;img src=x&gt;" in page
+def test_added_columns_keep_every_entry(term):
+    cells = [[*row, f"a{at}", f"b{at}", f"c{at}"] for at, row in enumerate(table(term.sheet))]
+    cells[0][-3:] = ["TA", "", ""]
+    write(term.sheet, cells)
+    term.grade({"007.ipynb": notebook(10, "Another answer.", "0.50")})
+    kept = [row[-3:] for row in table(term.sheet)]
+    assert kept[0] == ["TA", "untitled", "untitled 2"]
+    assert sorted(row for row in kept[1:] if row[0]) == [row[-3:] for row in cells[1:]]
 
 
-def test_students_whose_names_look_alike_get_their_own_pages():
-    every = grades.combine([submission(n) for n in ["a b", "A_b", "a?b"]], [outcome(1)] * 3, {})
-    assert len({name.casefold() for name, _ in pages.feedback(every)}) == 3
+def test_a_blank_cell_and_an_old_sheet_change_nothing(term):
+    blank = term.sheet.read_bytes()
+    first = term.fill(MARKS).read_bytes()
+    term.update()
+    shown = term.sheet.read_bytes()
+    term.fill({("007", "1.A"): "1", ("Núñez", "1.A"): ""})
+    assert "007: 12 of 24 -> 11 of 24 (1.A 2 -> 1)" in term.update()
+    for old in [blank, shown, first]:
+        term.sheet.write_bytes(old)
+        printed = term.update()
+        assert term.marks() == MARKS | {("007", "1.A"): "1"}
+    assert "007, 1.A: written-marks.csv is out of date, and the mark 1 stands" in printed
+    term.fill({("007", "1.A"): "(clear)"})
+    term.update()
+    assert ("007", "1.A") not in term.marks()
 
 
-def mark(path, **cells):
-    table = [row | cells for row in rows(path)]
-    path.write_bytes(sheets.encode([list(table[0]), *(list(row.values()) for row in table)]))
+def test_a_sheet_that_was_left_open_can_be_corrected(term):
+    shutil.copy(term.fill(MARKS), still_open := term.root / "open.csv")
+    term.update()
+    shutil.copy(term.fill({("007", "1.A"): "1"}, sheet=still_open), term.sheet)
+    assert "mark 1 replaces the mark 2" in term.update()
+    assert term.marks() == MARKS | {("007", "1.A"): "1"}
 
 
-@pytest.mark.parametrize("saved", SPREADSHEETS)
-def test_marks_survive_a_spreadsheet_and_a_late_submission(tmp_path, saved):
-    path, ann = tmp_path / "marks.csv", submission("007", answer="Yes; and no, é.")
-    written.update(path, [ann])
-    mark(path, marks="1,5", comment="- Say why.", marker="TA")
-    path.write_bytes(SPREADSHEETS[saved](path.read_text("utf-8")).encode())
-    for _ in range(2):
-        marks = written.update(path, [ann, submission("bo", answer="No.")])
-        assert marks[written.key(ann, "1.A")] == written.Mark(1.5, "- Say why.")
-    assert [row["marker"] for row in rows(path)] == ["TA", ""]
+def test_markers_working_apart_merge_and_a_disagreement_waits_for_a_person(term):
+    other = Term(term.root / "ta")
+    shutil.copytree(term.out, other.out)
+    other.fill({("007", "1.A"): "1", ("Núñez", "1.A"): "1.5", ("Núñez", "1.B"): "2"})
+    other.update()
+    term.fill(MARKS)
+    assert "has '1', but the record's mark 2 stands" in term.run("merge", term.out, other.out)
+    assert term.marks() == MARKS | {("Núñez", "1.B"): "2"}
+    assert "Markers disagree on the marks for 1.A" in term.column("note")["007"]
+    term.adjust("settle", "007")
+    term.run("merge", term.out, other.sheet)
+    assert (term.column("note")["007"], term.marks()["007", "1.A"]) == ("", "2")
 
 
-def test_the_mark_for_an_answer_that_changed_is_kept_but_not_counted(tmp_path):
-    path, old, new = tmp_path / "m.csv", submission("a", answer="1"), submission("a", answer="2")
-    written.update(path, [old])
-    mark(path, marks="2")
-    (grade,) = grades.combine([new], [outcome(1)], written.update(path, [new]))
-    assert (grade.total, grade.unmarked) == (1, 1)
-    assert [(r["marks"], r["state"]) for r in rows(path)] == [("", ""), ("2", written.SUPERSEDED)]
-    assert grades.combine([old], [outcome(1)], written.update(path, [old]))[0].total == 3
+def test_marks_follow_a_change_in_a_questions_points(term, monkeypatch):
+    term.fill(MARKS)
+    term.update()
+    old = shutil.copy(term.sheet, term.root / "old.csv")
+    outline = Assignment.outline
+
+    def lowered(lab):
+        changed = outline(lab)
+        changed.questions[0].points = 1
+        return changed
+
+    monkeypatch.setattr(Assignment, "outline", lowered)
+    assert "1.A is now out of 1, not 2" in term.grade(CLASS)
+    assert (term.column()["007"], term.column("total_max")["007"]) == ("11", "23")
+    term.run("merge", term.out, term.fill({("王芳", "1.A"): "1.5"}, sheet=old))
+    assert [term.marks()[name, "1.A"] for name in ["007", "Núñez", "王芳"]] == ["1", "0.75", "0.75"]
 
 
-@pytest.mark.parametrize("given", ["3", "-1", "good", "1/2", "nan"])
-def test_an_impossible_mark_is_refused_and_left_in_place(tmp_path, given):
-    path = tmp_path / "marks.csv"
-    written.update(path, [submission("ann", answer="Yes.")])
-    mark(path, marks=given)
-    before = path.read_bytes()
-    with pytest.raises(UserError, match="row 2: the mark .* is not a number from 0 to 2"):
-        written.update(path, [submission("bo", answer="No.")])
-    assert path.read_bytes() == before
+def test_a_long_answer_is_cut_with_a_marker(term):
+    term.grade({"long.ipynb": notebook(a="word " * 5000)})
+    term.fill({("long", "1.A"): "1"})
+    term.update()
+    assert term.marks("answer")["long", "1.A"].endswith(
+        "[Cut here. The marking page has the rest.]"
+    )
+    assert "[Cut here." in term.text("feedback/long.html")
+    assert term.column()["long"] == "21"
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+A1", "-A1", "@SUM(A1)"])
+def test_student_text_stays_text_in_every_table(term, text):
+    term.grade({f"{text}.ipynb": notebook(a=text)})
+    term.adjust("excuse", f"--reason={text}", "--", text)
+    for path in term.out.glob("*.csv"):
+        assert path.read_bytes().startswith(b"\xef\xbb\xbf")
+        cells = sum(table(path), [])
+        assert f"'{text}" in cells and not any(cell.startswith(text) for cell in cells), path
+
+
+@pytest.mark.parametrize(
+    "text", ["<img src=x>", r"$\text{<img src=x>}$", "![a](x)", r"$\href{x}{a}$"]
+)
+def test_student_text_stays_text_in_every_page(term, text):
+    term.grade({"<img src=x>.ipynb": notebook(a=text), "b.ipynb": notebook()})
+    for name in ["report.html", "written-answers.html", "feedback/_img_src_x_.html"]:
+        assert "<img" not in term.text(name) and 'href="x' not in term.text(name)
+        assert "&lt;img src=x&gt;" in term.text(name)
+
+
+def test_students_whose_names_look_alike_get_their_own_pages(term):
+    term.grade({f"{name}.ipynb": notebook() for name in ["a b", "A_b", "a?b"]})
+    assert len({page.name.casefold() for page in term.out.glob("feedback/*")}) == 7
+    assert len(rows(term.out / "grades.csv")) == 7

@@ -50,10 +50,13 @@ def lab(name: str) -> Lab:
 
 
 def exercise(id: str) -> Exercise:
-    names = [name for name in lab_names() if prefix(name) == id.partition(".")[0]]
-    for candidate in (candidate for name in names for candidate in lab(name).exercises):
-        if candidate.id == id:
-            return candidate
+    return next(one for one in lab(lab_of(id)).exercises if one.id == id)
+
+
+def lab_of(id: str) -> str:
+    for name in lab_names():
+        if prefix(name) == id.partition(".")[0] and id in (one.id for one in lab(name).exercises):
+            return name
     raise UserError(
         f'There is no exercise or lab "{id}". Give the number in an exercise\'s heading, as in '
         f'check("1.2"), or for your score one of: {", ".join(lab_names())}.'

@@ -1,18 +1,21 @@
 """`check`, as a student calls it in a notebook."""
 
+import ast
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
+from IPython.core.inputtransformer2 import TransformerManager
 from IPython.display import display
 
 from bayeslabs.checks import registry
-from bayeslabs.checks.exercise import Exercise
+from bayeslabs.checks.exercise import Exercise, Lab
 from bayeslabs.checks.findings import CORRECT, Finding, Result
+from bayeslabs.checks.progress import Moment, Progress, assigned, standing
 from bayeslabs.errors import UserError
-
-_best: dict[str, Result] = {}  # since the kernel started, so reusing a name later costs nothing
 
 
 def check(what: object = None) -> None:
@@ -26,9 +29,10 @@ def check(what: object = None) -> None:
     try:
         name = str(what).strip()
         if name in registry.lab_names():
-            result = _score(name, namespace)
+            result = _session(name).score(namespace)
         else:
-            result = _judge(registry.exercise(name.upper()), namespace)
+            exercise = registry.exercise(name.upper())
+            result = _session(registry.lab_of(exercise.id)).check(exercise, namespace)
     except Exception as error:
         if strict:
             raise
@@ -40,19 +44,64 @@ def check(what: object = None) -> None:
         raise AssertionError(result.text())
 
 
-def _judge(exercise: Exercise, namespace: Mapping[str, Any]) -> Result:
-    result = exercise.judge(exercise.capture(namespace))
-    if result.score >= _best.get(exercise.id, result).score:
-        _best[exercise.id] = result
-    return result
+class Session:
+    """One lab's results since the kernel started."""
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self.progress = Progress({exercise.id: exercise.names for exercise in lab.exercises})
+        self.results: dict[str, list[tuple[Moment, Result]]] = defaultdict(list)
+        self.cells_read = 0
+
+    def check(self, exercise: Exercise, namespace: Mapping[str, Any]) -> Result:
+        self._catch_up(namespace, checking=exercise)
+        result = exercise.judge(exercise.capture(namespace))
+        self.results[exercise.id] = [(Moment.CHECKED, result)]
+        self.progress.turn_to(exercise.id)
+        return result
+
+    def score(self, namespace: Mapping[str, Any]) -> Result:
+        self._catch_up(namespace)
+        findings = []
+        for exercise in self.lab.exercises:
+            results = self.results[exercise.id]
+            if not results or not standing(results).passed:
+                self._note(exercise, self.progress.moment(exercise.id), namespace)
+            counted = standing(results)
+            message = counted.headline
+            if results[0][1].score > counted.score:
+                message += ". Its variables have changed since it earned more."
+            elif results[-1][1].score > counted.score:
+                message += f'. To count your later answer, put `check("{exercise.id}")` below it.'
+            code = CORRECT if counted.passed else "unfinished"
+            findings.append(Finding(exercise.id, code, message, counted.score, counted.max_score))
+        return Result(self.lab.name, findings, title="Your score so far in")
+
+    def _catch_up(self, namespace: Mapping[str, Any], checking: Exercise | None = None) -> None:
+        """Judge what has been assigned since the last call. IPython keeps the cells in `In`."""
+        history = namespace.get("In")
+        cells = history if isinstance(history, list) else []
+        moments: dict[str, Moment] = {}
+        for source in cells[self.cells_read :]:
+            names = _assigned(str(source))
+            self.progress.begin(names)
+            moments |= {one: self.progress.moment(one) for one in self.progress.owning(names)}
+        self.cells_read = max(len(cells) - 1, 0)  # the rest of the running cell is still to come
+        for exercise in self.lab.exercises:
+            if exercise.id in moments and exercise is not checking:
+                self._note(exercise, moments[exercise.id], namespace)
+
+    def _note(self, exercise: Exercise, moment: Moment, namespace: Mapping[str, Any]) -> None:
+        self.results[exercise.id].append((moment, exercise.judge(exercise.capture(namespace))))
 
 
-def _score(name: str, namespace: Mapping[str, Any]) -> Result:
-    findings = []
-    for exercise in registry.lab(name).exercises:
-        if exercise.id not in _best or not _best[exercise.id].passed:
-            _judge(exercise, namespace)
-        best = _best[exercise.id]
-        code = CORRECT if best.passed else "unfinished"
-        findings.append(Finding(exercise.id, code, best.headline, best.score, best.max_score))
-    return Result(name, findings, title="Your score so far in")
+@cache
+def _session(lab: str) -> Session:
+    return Session(registry.lab(lab))
+
+
+def _assigned(source: str) -> set[str]:
+    try:
+        return assigned(ast.parse(TransformerManager().transform_cell(source)))
+    except (SyntaxError, ValueError, RecursionError):
+        return set()

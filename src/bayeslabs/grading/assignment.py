@@ -12,8 +12,11 @@ from bayeslabs.checks.exercise import Lab
 from bayeslabs.errors import UserError
 from bayeslabs.fading import markup
 from bayeslabs.grading.collect import notebook
+from bayeslabs.grading.record.entries import Item, Outline
 from bayeslabs.grading.run import protocol, recorder
 from bayeslabs.paths import COURSE
+
+HEADING = re.compile(r"^#+ +Exercise (\w+\.\d+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,14 @@ class Assignment:
     def names(self) -> dict[str, list[str]]:
         return {exercise.id: list(exercise.names) for exercise in self.lab.exercises}
 
+    def outline(self) -> Outline:
+        return Outline(
+            self.name,
+            self._parsed.cells[0].source.partition("\n")[0].strip("# ").removesuffix(": solutions"),
+            [Item(one.id, self.titles[one.id], one.points) for one in self.lab.exercises],
+            [Item(q.id, q.title, q.points, q.prompt, q.answer, q.rubric) for q in self.questions],
+        )
+
     def job(self, cells: Sequence[protocol.Cell]) -> protocol.Job:
         return protocol.Job(list(cells), [recorder.plan(one) for one in self.lab.exercises])
 
@@ -71,13 +82,18 @@ class Assignment:
         answer = re.compile(rf"^(?:\w+, ?){{0,9}}(?:{own})(?:, ?\w+){{0,9}} ?=", re.MULTILINE)
         # Only a solution imports `verify`, and its hidden cells are the course's own tests.
         ours = any(cell.hidden and "import verify" in cell.source for cell in cells)
-        return [
-            protocol.Cell(number, cell.source, spare=not cell.code)
-            for number, cell in enumerate(cells, 1)
-            if cell.source.strip()
-            and not (ours and cell.hidden)
-            and (cell.code or ("```" not in cell.source and answer.search(cell.source)))
-        ]
+        runnable, opens = [], ""
+        for number, cell in enumerate(cells, 1):
+            if not cell.code:
+                opens = [opens, *HEADING.findall(cell.source)][-1]
+            if not cell.source.strip() or (ours and cell.hidden):
+                continue
+            if cell.code:
+                runnable.append(protocol.Cell(number, cell.source, opens=opens))
+                opens = ""
+            elif "```" not in cell.source and answer.search(cell.source):
+                runnable.append(protocol.Cell(number, cell.source, spare=True))
+        return runnable
 
 
 def _needed(path: Path) -> Path:

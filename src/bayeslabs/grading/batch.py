@@ -1,20 +1,23 @@
 """Grade many submissions side by side, keeping each outcome as soon as it is known."""
 
+import operator
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
+from dataclasses import astuple, dataclass, field
 
 import psutil
 from tqdm import tqdm
 
 from bayeslabs.errors import UserError
-from bayeslabs.grading import store
+from bayeslabs.grading import keys
 from bayeslabs.grading.collect.submissions import Submission
 from bayeslabs.grading.grader import Grader
+from bayeslabs.grading.record.database import Record
+from bayeslabs.grading.record.entries import Outcome
 from bayeslabs.grading.run.launch import Launcher
 from bayeslabs.grading.run.limits import MB, Limits
-from bayeslabs.grading.score import Outcome
 
 
 def default_jobs(limits: Limits) -> int:
@@ -23,46 +26,57 @@ def default_jobs(limits: Limits) -> int:
     return max(1, min(cores or 1, psutil.virtual_memory().total // (limits.memory_mb * MB)))
 
 
+@dataclass
+class Batch:
+    keys: list[str]  # of each submission's outcome; empty if it cannot be run
+    ran: int = 0
+    faults: dict[str, str] = field(default_factory=dict)  # ours, by key
+
+
+def _stands(outcome: Outcome | None, limits: Limits) -> bool:
+    """Only a higher limit than one that it met is a reason to run the same code again."""
+    if outcome is None:
+        return False
+    higher = any(map(operator.gt, astuple(limits), astuple(outcome.limits)))
+    return not (higher and any(problem.kind in ("memory", "time") for problem in outcome.problems))
+
+
 def run_all(
     submissions: Sequence[Submission],
-    kept: store.Store,
+    record: Record,
     start: Callable[[], Launcher],
     limits: Limits,
     jobs: int,
-) -> tuple[list[Outcome | str | None], int]:
-    """For each submission its outcome, our fault, or None if it cannot be run; and how many ran."""
-    keys = [
-        store.key(one.lab, one.cells, limits) if one.lab and not one.status else ""
-        for one in submissions
-    ]
-    done: dict[str, Outcome | str | None] = {key: kept.get(key) for key in keys if key}
-    todo = {key: one for key, one in zip(keys, submissions, strict=True) if key and not done[key]}
+) -> Batch:
+    batch = Batch([keys.key(s.lab, s.cells) if s.lab and not s.status else "" for s in submissions])
+    todo = {
+        key: (one.lab, one.cells)
+        for key, one in zip(batch.keys, submissions, strict=True)
+        if key and one.lab and not _stands(record.outcomes.get(key), limits)
+    }
+    batch.ran = len(todo)
     if not todo:
-        return [done.get(key) for key in keys], 0
+        return batch
 
     with ThreadPoolExecutor(jobs) as pool, closing(start()) as launcher:
         grader = Grader(launcher, limits)
-        labs = {one.lab: None for one in todo.values() if one.lab}
+        labs = dict.fromkeys(lab for lab, _ in todo.values())
         ready = {lab: pool.submit(grader.prepare, lab) for lab in labs}
 
-        def grade(key: str) -> None:
-            one = todo[key]
-            assert one.lab
-            try:
-                outcome = ready[one.lab].result()(one.cells)
-            except Exception as error:
-                known = isinstance(error, UserError)
-                done[key] = str(error) if known else f"{type(error).__name__}: {error}"
-            else:
-                kept.put(key, outcome)
-                done[key] = outcome
+        def grade(key: str) -> Outcome:
+            lab, cells = todo[key]
+            return ready[lab].result()(cells)
 
         try:
-            futures = [pool.submit(grade, key) for key in todo]
-            bar = tqdm(as_completed(futures), "Grading", len(todo), unit="notebook")
-            for future in bar:
-                future.result()
+            futures = {pool.submit(grade, key): key for key in todo}
+            for future in tqdm(as_completed(futures), "Grading", len(todo), unit="notebook"):
+                if error := future.exception():
+                    kind = "" if isinstance(error, UserError) else f"{type(error).__name__}: "
+                    batch.faults[futures[future]] = f"{kind}{error}"
+                else:
+                    future.result().limits = limits
+                    record.put(futures[future], future.result())
         finally:
             grader.stop.set()
             pool.shutdown(wait=False, cancel_futures=True)
-    return [done.get(key) for key in keys], len(todo)
+    return batch

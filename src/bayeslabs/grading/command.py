@@ -1,17 +1,21 @@
-"""`bayeslabs grade`: collect, run, score and report."""
+"""`bayeslabs grade`: collect, run, score, record and report."""
 
-import re
-import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import msgspec
+
 from bayeslabs.errors import UserError
-from bayeslabs.grading import batch, grader, store
+from bayeslabs.grading import batch, folder, grader, intake, times
 from bayeslabs.grading.assignment import assignment
-from bayeslabs.grading.collect.submissions import collect
-from bayeslabs.grading.report import gradebook, grades, pages, upload, written
-from bayeslabs.grading.report.grades import Grade
+from bayeslabs.grading.collect.submissions import Submission, collect, main_lab
+from bayeslabs.grading.marks import gradebook, grades
+from bayeslabs.grading.marks.adjust import Adjuster
+from bayeslabs.grading.record.database import Record
+from bayeslabs.grading.record.entries import Decision, Owner
+from bayeslabs.grading.report import terminal, views
 from bayeslabs.grading.run.launch import NoSandbox
 from bayeslabs.grading.run.limits import Limits
 
@@ -21,79 +25,89 @@ def grade(
     out: Path,
     *,
     lab: str | None = None,
-    book: Path | None = None,
-    column: str | None = None,
+    book: gradebook.Options | None = None,
+    student: str | None = None,
+    handed_in: str | None = None,
     limits: Limits | None = None,
     jobs: int | None = None,
     sandbox: bool = True,
 ) -> None:
-    limits, marks_file, filled = (
-        limits or Limits(),
-        out / "written-marks.csv",
-        out / "gradebook.csv",
-    )
+    limits = limits or Limits()
     if out.resolve() == path.resolve():
         raise UserError("--out must be another folder than the submissions'.")
-    if book and book.resolve() == filled.resolve():
-        raise UserError(f"{book} is where the filled-in gradebook goes. Rename your export.")
-    if column and not book:
-        raise UserError("--column names a column of the --gradebook, so give that too.")
-    only = assignment(lab) if lab else None
-    private = [out, book] if book else [out]
-    submissions = collect(path, only, skip=private)
+    time = times.shown(times.typed(handed_in)) if handed_in else None
+    private = [out, *filter(None, [book.gradebook, book.groups] if book else [])]
+    submissions = collect(path, assignment(lab) if lab else None, skip=private)
+    found = sorted({one.lab.name for one in submissions if one.lab and not one.status})
 
     # Whatever is wrong with the instructor's files is found now, and not after an hour's grading.
-    entered = (lab or upload.main_lab(submissions)) if book else ""
-    roster = gradebook.read(book, entered, column) if book else None
-    written.read(marks_file)
+    with folder.opened(out, create=True) as record:
+        only = list(record.labs) if len(record.labs) == 1 and not found else [""]
+        lab = lab or main_lab(submissions) or only[0]
+        if not lab and (book or student):
+            raise UserError(
+                f"which lab is this for? Give --lab. It holds {', '.join(found) or 'none'}."
+            )
+        outlines = {name: assignment(name).outline() for name in {*found, lab} - {""}}
+        roster = gradebook.read(record, outlines[lab], book) if book else None
+        if student:
+            submissions = _given_to(student, submissions, record, lab)
 
-    with store.opened(out) as kept:
         start = partial(grader.sandboxes, [path, *private]) if sandbox else NoSandbox
-        jobs = jobs or batch.default_jobs(limits)
-        outcomes, ran = batch.run_all(submissions, kept, start, limits, jobs)
-        every = grades.combine(submissions, outcomes, written.update(marks_file, submissions))
-        notes = []
-        if roster:
-            result = upload.fill(roster, entered, every)
-            store.write(filled, result.content)
-            notes = result.notes
-        _write(out, every, notes)
+        done = batch.run_all(submissions, record, start, limits, jobs or batch.default_jobs(limits))
+        with record.transaction():
+            for outline in outlines.values():
+                intake.add_outline(record, outline)
+            ids = intake.add_attempts(record, submissions, done, lab)
+            if roster:
+                gradebook.add(record, lab, roster, ids)
+            for id in dict.fromkeys(ids) if time else []:
+                record.decide(
+                    Decision("handed-in", record.attempts[id].lab, id, "", time, source="grade")
+                )
+            _note_the_replaced(record, ids)
+        published = views.publish(record)
+        attempts = [record.attempts[id] for id in ids]
+        scored = [record.outcomes[one.outcome] for one in attempts if one.outcome]
 
-    _say(out, every, ran, notes)
-    if failed := [one for one in every if one.status == grades.ERROR]:
+    lines = [f"Scored {len(scored)} of {len(ids)} submissions; {done.ran} had to be run."]
+    if len(ids) == 1 and scored:
+        lines.append(f"{attempts[0].lab}: {scored[0].score:g} of {scored[0].max_score:g} points.")
+    elif len(ids) == 1 and attempts[0].note:
+        lines.append(attempts[0].note)
+    terminal.say(lines)
+    terminal.tell(out, published)
+    if failed := [one.fault for one in attempts if one.fault]:
         raise UserError(
-            f"{len(failed)} of the submissions got no score, through no fault of theirs. "
-            f"{failed[0].attention[0]}\nThe same command tries only those again."
+            f"{len(failed)} of the submissions could not be run, through no fault of theirs. "
+            f"The grader failed: {failed[0]}\nThe same command tries only those again."
         )
 
 
-def _write(out: Path, every: Sequence[Grade], notes: Sequence[str]) -> None:
-    stale = set((out / "feedback").glob("*.html"))
-    for name, page in pages.feedback(every):
-        store.write(out / "feedback" / name, page)
-        stale.discard(out / "feedback" / name)
-    for page_file in stale:
-        page_file.unlink()
-    store.write(out / "written-answers.html", pages.written_answers(every))
-    store.write(out / "report.html", pages.report(every, notes))
-    store.write(out / "grades.csv", grades.table(every))
+def _given_to(
+    student: str, submissions: Sequence[Submission], record: Record, lab: str
+) -> list[Submission]:
+    """One student's or team's files, under the owner that the record knows them as."""
+    if len({one.owner for one in submissions}) > 1:
+        raise UserError("--student is for one student's file, and this holds several students'.")
+    person = Adjuster(record, lab).find(student)[0].person
+    owner = person.owners[0] if person.owners else Owner(person.name, handle=person.key)
+    return [
+        replace(one, origin=msgspec.structs.replace(one.origin, owner=owner)) for one in submissions
+    ]
 
 
-def _say(out: Path, every: Sequence[Grade], ran: int, notes: Sequence[str]) -> None:
-    scored = [one.outcome for one in every if one.outcome]
-    lines = [f"Scored {len(scored)} of {len(every)} submissions; {ran} had to be run."]
-    if len(every) == 1 and scored:
-        lines.append(f"{every[0].lab}: {scored[0].score:g} of {scored[0].max_score:g} points.")
-    elif len(every) == 1:
-        lines += every[0].attention
-    lines.append(f"Grades: {out / 'grades.csv'}")
-    flagged = sum(bool(one.attention) for one in every)
-    lines.append(f"Report, with {flagged} for you to look at: {out / 'report.html'}")
-    if unmarked := sum(one.unmarked for one in every):
-        lines.append(f"Written answers, {unmarked} to mark: {out / 'written-marks.csv'}")
-    if notes:
-        lines += [f"Gradebook: {out / 'gradebook.csv'}", *(f"  {note}" for note in notes)]
-    for line in lines:
-        # A student's name must neither drive the terminal nor be more than it can show.
-        shown = line.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
-        print(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", shown))
+def _note_the_replaced(record: Record, ids: Sequence[str]) -> None:
+    """An old file graded again does not displace a later one, which the instructor may expect."""
+    given = set(ids)
+    with record.at_desk() as desk:
+        for lab in {record.attempts[id].lab for id in given}:
+            for one in grades.of_lab(record, lab):
+                old = [
+                    a for a in one.attempts if a.id in given and a.run < desk.runs and not a.status
+                ]
+                if old and one.attempt and one.attempt.id not in given:
+                    desk.notices.append(
+                        f"{one.person.label}: this is attempt {one.number(old[-1])} again. Attempt "
+                        f"{one.number(one.attempt)} still counts, unless you run `adjust count`."
+                    )

@@ -11,20 +11,21 @@ from tempfile import TemporaryDirectory
 import platformdirs
 from tqdm import tqdm
 
-from bayeslabs.grading import store
+from bayeslabs.grading import keys
 from bayeslabs.grading.assignment import Assignment
+from bayeslabs.grading.record.entries import Outcome
 from bayeslabs.grading.run.launch import Launcher, MachineFault, Sandboxes
 from bayeslabs.grading.run.limits import Limits
 from bayeslabs.grading.run.protocol import Cell
 from bayeslabs.grading.run.supervise import supervise
-from bayeslabs.grading.score import Outcome, score
+from bayeslabs.grading.score import score
 
 # The solution also compiles every model for the first time.
 REHEARSAL = Limits(cell_seconds=900, notebook_seconds=3600, memory_mb=8192)
 
 
 def cache_folder() -> Path:
-    return platformdirs.user_cache_path("bayeslabs") / "grading" / store.libraries()
+    return platformdirs.user_cache_path("bayeslabs") / "grading" / keys.libraries()
 
 
 def sandboxes(private: Sequence[Path] = ()) -> Sandboxes:
@@ -42,7 +43,7 @@ class Grader:
         """A function that grades this lab, with a compile cache that only its solution filled."""
         data = lab.classic_data()
         kind = type(self.launcher).__name__
-        cache = cache_folder() / kind / lab.name / store.key(lab, lab.solution)
+        cache = cache_folder() / kind / lab.name / keys.key(lab, lab.solution)
         if not cache.is_dir():
             self._rehearse(lab, data, cache)
         launch = partial(self.launcher.launch, cache, data)

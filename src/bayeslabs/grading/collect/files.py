@@ -18,7 +18,7 @@ CLUTTER = {
     *("__MACOSX", "__pycache__", "_build", "node_modules", "site-packages", "venv"),
     *("desktop.ini", "Thumbs.db"),
 }
-RESULTS = ".results"  # marks a folder that the grader wrote
+GRADED = ["record.sqlite", "written-marks.csv"]  # either marks a folder that the grader wrote
 
 
 class Unreadable(Exception):
@@ -79,7 +79,7 @@ def in_folder(folder: Path, skip: set[Path], above: tuple[str, ...] = ()) -> Ite
             continue
         if path.is_symlink() or not path.is_dir():
             yield File(parts, partial(_read, path))
-        elif not (path / RESULTS).is_dir() or above:
+        elif above or not any((path / name).exists() for name in GRADED):
             inside = list(in_folder(path, skip, parts))
             yield from inside if inside or above else [_empty_folder(parts)]
 
@@ -118,6 +118,20 @@ def in_zip(archive: zipfile.ZipFile, above: tuple[str, ...] = ()) -> list[File]:
         filled = {file.parts[0] for file in files}
         files += [_empty_folder(p) for p in folders if len(p) == 1 and p[0] not in filled]
     return sorted(files, key=lambda file: file.parts)
+
+
+def in_inner_zip(file: File, limit: int) -> Iterator[File]:
+    """Each is read by opening the zip again, so that a class's zips are never all in memory."""
+
+    def members() -> list[File]:
+        return in_zip(open_zip(file.read(), limit), file.parts)
+
+    held = members()
+    try:
+        for at, member in enumerate(held):
+            yield File(member.parts, partial(lambda at: (held or members())[at].read(), at))
+    finally:
+        held.clear()
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

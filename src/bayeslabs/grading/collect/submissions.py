@@ -1,5 +1,7 @@
 """Turn a download into submissions. Whatever cannot be graded becomes one too, with the reason."""
 
+import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -7,27 +9,34 @@ from pathlib import Path, PurePosixPath
 from bayeslabs.checks import registry
 from bayeslabs.errors import UserError
 from bayeslabs.grading.assignment import Assignment
-from bayeslabs.grading.collect import content, files, notebook, owners
+from bayeslabs.grading.collect import content, files, notebook, owners, written
 from bayeslabs.grading.collect.files import File, Unreadable
-from bayeslabs.grading.collect.owners import Owner
+from bayeslabs.grading.collect.owners import HandIn
+from bayeslabs.grading.record.entries import Origin, Owner, Written
 from bayeslabs.grading.run.protocol import Cell
 
 NOTEBOOKS = {".ipynb", ".md", ".json", ".txt", ""}
 EXPORTS = {".pdf", ".html", ".htm"}
+TYPED = ("_text.html", "_link.html", "onlinetext.html")
 INNER_ZIP_BYTES = 500 * 2**20
 
 
 @dataclass(frozen=True)
 class Submission:
-    owner: Owner
-    file: str
-    late: bool = False
+    origin: Origin
+    file: File
+    digest: str = ""  # of its content, if that could be read
     lab: Assignment | None = None
     cells: Sequence[Cell] = ()
-    answers: dict[str, str] = field(default_factory=dict)
+    written: dict[str, Written] = field(default_factory=dict)
+    shown: dict[str, float] = field(default_factory=dict)
     untouched: bool = False
     status: str = ""  # empty if it can be run
     note: str = ""
+
+    @property
+    def owner(self) -> Owner:
+        return self.origin.owner
 
 
 def collect(path: Path, only: Assignment | None, skip: Iterable[Path] = ()) -> list[Submission]:
@@ -38,9 +47,8 @@ def collect(path: Path, only: Assignment | None, skip: Iterable[Path] = ()) -> l
         if path.is_dir():
             found = list(files.in_folder(path.resolve(), {other.resolve() for other in skip}))
             groups = owners.group(found, path.resolve().name, zipped=False)
-        elif path.suffix.lower() == ".zip":
-            with files.open_zip(path) as archive:
-                return of_class(owners.group(files.in_zip(archive), path.stem, zipped=True), only)
+        elif path.suffix.lower() == ".zip":  # it stays open for as long as its files are in use
+            groups = owners.group(files.in_zip(files.open_zip(path)), path.stem, zipped=True)
         else:
             groups = owners.group([files.on_disk(path)], path.stem, zipped=False)
     except (Unreadable, OSError) as error:
@@ -48,12 +56,19 @@ def collect(path: Path, only: Assignment | None, skip: Iterable[Path] = ()) -> l
     return of_class(groups, only)
 
 
-def of_class(groups: dict[Owner, list[File]], only: Assignment | None) -> list[Submission]:
+def of_class(groups: Sequence[HandIn], only: Assignment | None) -> list[Submission]:
     if not groups:
         raise UserError("there are no files to grade there.")
-    handed_in = [_of_student(owner, own) for owner, own in groups.items()]
+    handed_in = list(map(_of_student, groups))
     worked = {one.lab for own in handed_in for one in own if one.lab and not one.untouched}
     return [one for own in handed_in for one in _choose(own, only, worked)]
+
+
+def main_lab(submissions: Sequence[Submission]) -> str:
+    """The lab that the class was set, if that is clear. A stray notebook leaves it so."""
+    counts = Counter(one.lab.name for one in submissions if one.lab and not one.status)
+    ranked = [*counts.most_common(2), ("", 0), ("", 0)]
+    return ranked[0][0] if ranked[0][1] >= 2 * ranked[1][1] else ""
 
 
 def _choose(
@@ -69,7 +84,8 @@ def _choose(
     broken = [one for one in own if not one.lab and one.status != "export"]
     exports = [one for one in own if one.status == "export"]
     if chosen:
-        also = f"Also handed in: {', '.join(one.file for one in exports)}." if exports else ""
+        labels = ", ".join(one.file.label for one in exports)
+        also = f"Also handed in: {labels}." if exports else ""
         return [replace(one, note=also) for one in chosen] + broken
     # The work may be in a file that cannot be read, so a template beside it is no reason for a 0.
     if broken or exports:
@@ -77,28 +93,31 @@ def _choose(
     if wanted:
         return wanted
     if only and (others := [one for one in notebooks if not one.untouched]):
-        note = f"It answers another lab, not {only.name}."
-        return [replace(one, status="other-lab", note=note) for one in others]
+        return [
+            replace(one, status="other-lab", note=f"It answers {one.lab.name}, not {only.name}.")
+            for one in others
+            if one.lab
+        ]
     note = "It holds only untouched templates. Name the lab with --lab to give it 0."
-    return [Submission(own[0].owner, own[0].file, status="unknown-lab", note=note)]
+    return [Submission(own[0].origin, own[0].file, own[0].digest, status="unknown-lab", note=note)]
 
 
-def _of_student(owner: Owner, own: Sequence[File]) -> list[Submission]:
-    found = [one for file in own for one in _of_file(owner, file, owners.is_late(file))]
+def _of_student(own: HandIn) -> list[Submission]:
+    found = [one for file, origin in own for one in _of_file(origin, file)]
     if found:
         return found
     # With nothing like a notebook, say what is wrong with the likeliest file.
-    file = min(own, key=lambda file: _suffix(file) not in NOTEBOOKS)
+    file, origin = min(own, key=lambda pair: _suffix(pair[0]) not in NOTEBOOKS)
     note = "It is not a notebook. Hand in the .ipynb file."
     if len(own) > 1:
         note = f"None of the {len(own)} files is a notebook. Hand in the .ipynb file."
     elif _suffix(file) in NOTEBOOKS:
         try:
             notebook.read(file.name, file.read())
-            return [_unknown(Submission(owner, file.label))]
+            return [_unknown(Submission(origin, file))]
         except Unreadable as error:
             note = str(error)
-    return [Submission(owner, file.label, owners.is_late(file), status="unreadable", note=note)]
+    return [Submission(origin, file, status="unreadable", note=note)]
 
 
 def _suffix(file: File) -> str:
@@ -110,33 +129,42 @@ def _unknown(submission: Submission) -> Submission:
     return replace(submission, status="unknown-lab", note=note)
 
 
-def _of_file(owner: Owner, file: File, late: bool, nested: bool = False) -> Iterator[Submission]:
-    blank, suffix = Submission(owner, file.label, late), _suffix(file)
-    folder = file.parts[-2] if len(file.parts) > 1 and file.parts[-2] != owner.name else ""
+def _of_file(origin: Origin, file: File, nested: bool = False) -> Iterator[Submission]:
+    blank, suffix = Submission(origin, file), _suffix(file)
+    folder = file.parts[-2] if len(file.parts) > 1 and file.parts[-2] != origin.owner.name else ""
     if folder in ("chapters", "docs", "solutions") and _came_with_course(folder, file.name):
         return
     try:
         if suffix in EXPORTS:
-            note = "It is an export, which cannot be run. Hand in the .ipynb file."
-            yield replace(blank, status="export", note=note)
+            typed = origin.owner.system and file.name.endswith(TYPED)
+            what = (
+                "text or a link, typed into the LMS" if typed else "an export, which cannot be run"
+            )
+            yield replace(blank, status="export", note=f"It is {what}. Hand in the .ipynb file.")
         elif suffix == ".zip" and not nested:
-            with files.open_zip(file.read(), INNER_ZIP_BYTES) as archive:
-                for inner in files.in_zip(archive, file.parts):
-                    yield from _of_file(owner, inner, late, nested=True)
+            for inner in files.in_inner_zip(file, INNER_ZIP_BYTES):
+                yield from _of_file(origin, inner, nested=True)
         elif suffix in NOTEBOOKS or ".ipynb" in file.name.lower():
-            cells = notebook.read(file.name, file.read())
+            held = file.read()
+            blank = replace(blank, digest=hashlib.sha256(held).hexdigest())
+            cells = notebook.read(file.name, held)
             if lab := content.recognise(cells):
                 yield replace(
                     blank,
                     lab=lab,
                     cells=lab.runnable(cells),
-                    answers=content.written_answers(cells, lab),
+                    written=written.answers(cells, lab),
+                    shown=content.shown_scores(cells),
                     untouched=content.untouched(cells, lab),
                 )
             elif suffix != ".md":
                 yield _unknown(blank)
     except Unreadable as error:
-        if suffix == ".zip" or ".ipynb" in file.name.lower():
+        if (
+            suffix == ".zip"
+            or ".ipynb" in file.name.lower()
+            or isinstance(error, notebook.Conflict)
+        ):
             yield replace(blank, status="unreadable", note=str(error))
 
 

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from bayeslabs.checks import registry
-from bayeslabs.grading import store
+from bayeslabs.files import write
 from bayeslabs.grading.assignment import assignment
 from bayeslabs.paths import COURSE, PACKAGE
 
@@ -31,5 +31,5 @@ def bundle(name: str, out: Path) -> None:
             entry.create_system = 3  # Unix, so that the modes count wherever the zip was made
             entry.external_attr = (stat.S_IFREG | (0o755 if member in SCRIPTS else 0o644)) << 16
             archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)
-    store.write(out, content.getvalue())
+    write(out, content.getvalue())
     print(f"Wrote {out}. On Gradescope, give the autograder {lab.lab.points:g} points.")

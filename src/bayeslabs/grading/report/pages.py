@@ -1,53 +1,67 @@
-"""The HTML pages: each student's feedback, the class report and the written answers."""
+"""The record's views for a browser: feedback, the class report and the written answers."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import jinja2
-from markdown_it import MarkdownIt
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from bayeslabs.checks.findings import Result
-from bayeslabs.grading.collect.owners import Owner
-from bayeslabs.grading.report import summary
-from bayeslabs.grading.report.grades import Grade
-from bayeslabs.grading.report.sheets import figure
+from bayeslabs.grading import times
+from bayeslabs.grading.marks import adjust, flags, written
+from bayeslabs.grading.marks.grades import Grade
+from bayeslabs.grading.marks.written import Marked
+from bayeslabs.grading.report import markup, summary
 from bayeslabs.grading.run.protocol import Problem
+from bayeslabs.grading.sheets import figure
 
 NAME_BYTES = 100
 
 
 @cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("bayeslabs.grading.report"),
+def templates() -> jinja2.Environment:
+    found = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader(f"bayeslabs.grading.{name}") for name in ("report", "marking")]
+        ),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
-    markdown = MarkdownIt("js-default")  # which leaves raw HTML as text
-    templates.filters |= {
-        "figure": figure,
-        "markdown": lambda text: Markup(markdown.render(text)),
-        "code": lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text)))),
-    }
-    templates.globals["causes"] = _causes
-    return templates
+    found.filters |= {"figure": figure, "markdown": markup.markdown, "code": markup.code}
+    found.filters |= {"time": times.shown, "words": _words, "describe": adjust.describe}
+    found.globals |= {"causes": _causes, "adjustments": adjust.adjustments}
+    return found
 
 
-def _render(template: str, **values: Any) -> bytes:
-    return _templates().get_template(template).render(values).encode()
+def render(template: str, **values: Any) -> bytes:
+    return templates().get_template(template).render(values).encode()
+
+
+def _words(one: Marked) -> Markup:
+    """An answer's text, with its cells of code shown as code."""
+    text = one.answer.text
+    shown = Markup()
+    for piece in (piece.text.strip() for piece in one.pieces if piece.code):
+        before, found, after = text.partition(piece)
+        if found:
+            shown += markup.markdown(before) + Markup("<pre>{}</pre>").format(piece)
+            text = after
+    cut = len(one.answer.text) >= written.CHARACTERS
+    marker = Markup("<p><em>{}</em></p>").format("[Cut here. The notebook has the rest.]")
+    return shown + markup.markdown(text) + marker * cut
 
 
 def _causes(grade: Grade, result: Result) -> list[Problem]:
     """The failures in cells that mention this exercise's variables, if it lost points."""
-    assert grade.outcome and grade.submission.lab
-    names = re.compile(rf"\b({'|'.join(grade.submission.lab.names[result.exercise])})\b")
-    own = {cell.number for cell in grade.submission.cells if names.search(cell.source)}
+    assert grade.outcome and grade.attempt
+    own = grade.attempt.mentions.get(result.exercise, [])
     return [
         problem
         for problem in grade.outcome.problems
@@ -56,34 +70,69 @@ def _causes(grade: Grade, result: Result) -> list[Problem]:
     ]
 
 
-def feedback_names(grades: Sequence[Grade]) -> dict[Owner, str]:
+def feedback_names(grades: Sequence[Grade]) -> dict[Grade, str]:
     """A file name for each student that is safe and distinct on any file system."""
-    names, taken = {}, Counter[str]()
-    for owner in sorted({grade.submission.owner for grade in grades}):
-        name = re.sub(r"[^\w-]+", "_", owner.name).encode()[:NAME_BYTES].decode(errors="ignore")
-        name = f"{name}_{owner.lms_id[:20]}" if owner.lms_id else name
-        taken[name.casefold()] += 1
-        count = taken[name.casefold()]
-        names[owner] = f"{name}.html" if count == 1 else f"{name}.{count}.html"
+    names, taken, by_person = {}, Counter[str](), {}
+    for grade in sorted(grades, key=lambda grade: grade.person.key):
+        person = grade.person
+        # One student's labs share a page, whether or not each has a gradebook.
+        key = person.key.removeprefix("from:")
+        if key not in by_person:
+            id = person.lms_id[:20] if person.lms_id != person.handle else ""
+            name = person.handle.encode()[:NAME_BYTES].decode(errors="ignore")
+            name = re.sub(r"[^\w-]+", "_", f"{name}_{id}" if id else name)
+            taken[name.casefold()] += 1
+            count = taken[name.casefold()]
+            by_person[key] = f"{name}.html" if count == 1 else f"{name}.{count}.html"
+        names[grade] = by_person[key]
     return names
 
 
-def feedback(grades: Sequence[Grade]) -> Iterator[tuple[str, bytes]]:
-    own = defaultdict(list)
-    for grade in grades:
-        own[grade.submission.owner].append(grade)
-    for owner, name in feedback_names(grades).items():
-        yield name, _render("feedback.html", owner=owner, grades=own[owner])
+def feedback(grades: Sequence[Grade]) -> bytes:
+    """One student's page."""
+    name = max((grade.person for grade in grades), key=lambda person: bool(person.student)).label
+    return render("feedback.html", name=name, grades=grades, shared=False)
 
 
-def report(grades: Sequence[Grade], notes: Sequence[str]) -> bytes:
-    labs, links = summary.by_lab(grades), feedback_names(grades)
-    return _render("report.html", grades=grades, labs=labs, links=links, notes=notes)
+def feedback_to_return(grade: Grade) -> bytes:
+    """All of a team can read the page for its file, so that leaves out any member's own total."""
+    if not grade.person.team:
+        return feedback([grade])
+    common = {what: one for what, one in grade.decisions.items() if not one.subject}
+    return render(
+        "feedback.html",
+        name=grade.person.team,
+        grades=[replace(grade, decisions=common)],
+        shared=True,
+    )
+
+
+def report(
+    grades: Sequence[Grade],
+    links: Mapping[Grade, str],
+    changes: Sequence[str],
+    notes: Mapping[str, Sequence[str]],
+) -> bytes:
+    flagged = [(grade, own) for grade in grades if (own := flags.raised(grade))]
+    labs = summary.by_lab(grades)
+    return render(
+        "report.html",
+        grades=grades,
+        flagged=flagged,
+        labs=labs,
+        links=links,
+        changes=changes,
+        notes=notes,
+    )
 
 
 def written_answers(grades: Sequence[Grade]) -> bytes:
-    questions = defaultdict(list)
-    for grade in sorted(grades, key=lambda grade: grade.lab):
-        for answer in grade.answers:
-            questions[answer.question.id].append((grade.submission.owner, answer))
-    return _render("written.html", questions=questions.values())
+    questions: dict[tuple[str, str], dict[str, Marked]] = defaultdict(dict)
+    for grade in grades:
+        for one in grade.answers:
+            questions[grade.lab.name, one.question.id][one.answer.id] = one
+    ordered = [
+        sorted(own.values(), key=lambda one: one.answer.student.casefold())
+        for _, own in sorted(questions.items())
+    ]
+    return render("written.html", questions=ordered)

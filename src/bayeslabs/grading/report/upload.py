@@ -1,17 +1,27 @@
-"""Fill in a gradebook, and say who could not be matched."""
+"""What goes back to the LMS: one column of grades, and a zip of feedback."""
 
-import re
-import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+import io
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from bayeslabs.errors import UserError
-from bayeslabs.grading.collect.owners import Owner
-from bayeslabs.grading.collect.submissions import Submission
-from bayeslabs.grading.report import sheets
-from bayeslabs.grading.report.gradebook import Gradebook, Student
-from bayeslabs.grading.report.grades import Grade
+from bayeslabs.grading.lms import SYSTEMS
+from bayeslabs.grading.lms.common import Entry
+from bayeslabs.grading.marks.gradebook import same
+from bayeslabs.grading.marks.grades import Grade
+from bayeslabs.grading.record.entries import Roster, now
+from bayeslabs.grading.sheets import figure
+
+LISTS = {
+    "kept": "Kept as the gradebook has it, since it was entered there (see `adjust overwrite`)",
+    "excused": "Excused, which you must enter in the LMS yourself",
+    "unmatched": "Unmatched, because no one row of the gradebook is theirs",
+    "unlisted": "Left out, because they are not in the latest export",
+    "withdrawn": "Left out, though an earlier upload had a grade that you should now remove",
+    "unscored": "Left out, with no score",
+    "missing": "Left out, with no submission",
+}
 
 
 @dataclass(frozen=True)
@@ -20,78 +30,65 @@ class Upload:
     notes: list[str]
 
 
-def main_lab(submissions: Sequence[Submission]) -> str:
-    """The lab that the class was set. A stray notebook of another does not make it doubtful."""
-    counts = Counter(one.lab.name for one in submissions if one.lab and not one.status)
-    ranked = counts.most_common(2)
-    if not ranked:
-        raise UserError("no submission can be graded, so there is nothing for the gradebook.")
-    if len(ranked) == 2 and 2 * ranked[1][1] >= ranked[0][1]:
-        labs = ", ".join(sorted(counts))
-        raise UserError(f"a gradebook takes one lab, and here are {labs}. Choose with --lab.")
-    return ranked[0][0]
-
-
-def _plain(name: str) -> str:
-    """The same for "Núñez, Ana", "ana_nunez" and "Ana Nunez"."""
-    letters = [c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c)]
-    return " ".join(sorted(re.findall(r"[^\W_]+", "".join(letters).casefold())))
-
-
-def _matches(book: Gradebook, owners: set[Owner]) -> dict[Owner, Student]:
-    by_id = {student.lms_id: [student] for student in book.students}
-    by_alias = defaultdict(list)
-    for student in book.students:
-        for alias in set(map(_plain, [*student.aliases, student.lms_id])) - {""}:
-            by_alias[alias].append(student)
-    found = {o: by_id.get(o.lms_id, []) if o.lms_id else by_alias[_plain(o.name)] for o in owners}
-    return {owner: students[0] for owner, students in found.items() if len(students) == 1}
-
-
-def fill(book: Gradebook, lab: str, grades: Sequence[Grade]) -> Upload:
-    students = _matches(book, {grade.submission.owner for grade in grades})
-    graded = [grade for grade in grades if grade.outcome and grade.lab == lab]
-    by_row = defaultdict(list)
-    for grade in graded:
-        if student := students.get(grade.submission.owner):
-            by_row[student.row].append(grade)
-
-    title = book.sheet.header[book.column]
-    notes = [f"Totals entered in the column {title!r}: {len(by_row)}."]
-    scale, possible = 1.0, sheets.number(book.possible)
-    if graded and possible and possible != graded[0].total_max:
-        assert graded[0].outcome
-        if possible == graded[0].outcome.max_score and not any(g.written_score for g in graded):
-            notes.append(f"It is out of {possible:g}, the automatic part alone.")
+def gradebook(roster: Roster, grades: Sequence[Grade]) -> Upload:
+    """Also adds the grades that it writes to the roster's exports."""
+    system, possible, most = SYSTEMS[roster.system], roster.possible or 0, grades[0].total_max
+    lists: dict[str, list[str]] = defaultdict(list)
+    entries, entered, unmarked, repeated = [], 0, 0, False
+    for grade in grades:
+        student, label = grade.person.student, grade.person.label
+        value = system.EXCUSED if grade.excused else ""
+        value = value if grade.total is None else figure(grade.total * possible / most)
+        if not student or not student.listed:
+            lists["unlisted" if student else "unmatched"] += [label] * bool(grade.attempt)
+        elif grade.kept:
+            entries.append(Entry(student, grade.kept, roster.downloaded))
+            if grade.excused and grade.kept.upper() == system.EXCUSED or same(grade.kept, value):
+                value = ""
+            lists["kept"].append(f"{label} ({grade.kept}{f'; ours is {value}' * bool(value)})")
+        elif value:
+            exports = roster.exports.setdefault(student.id, [])
+            if not exports or exports[-1][0] != value:
+                exports.append((value, now()))
+            # If an earlier export has been uploaded since the download, this must replace it.
+            as_of = max(roster.downloaded, exports[-1][1]) if exports[1:] else roster.downloaded
+            entries.append(Entry(student, value, as_of))
+            entered, unmarked = entered + 1, unmarked + grade.unmarked
+            repeated |= as_of > roster.downloaded
+        elif grade.excused:
+            lists["excused"].append(label)
+        elif student.id in roster.exports:
+            lists["withdrawn"].append(label)
         else:
-            scale = possible / graded[0].total_max
-            notes.append(f"They are scaled from {graded[0].total_max:g} points to {possible:g}.")
-    if unmarked := sum(grade.unmarked for own in by_row.values() for grade in own):
+            lists["unscored" if grade.attempt else "missing"].append(label)
+
+    notes = [f"Totals entered in the column {roster.column!r}: {entered}."]
+    if possible != most:
+        notes.append(f"They are scaled from {most:g} points to {possible:g}.")
+    if unmarked:
         notes.append(f"Written answers not yet marked, which add nothing so far: {unmarked}.")
+    if unmarked and possible == grades[0].max_score:
+        notes.append("To leave the written questions out, run `adjust drop written`.")
+    notes += [f"{what}: {'; '.join(lists[name])}." for name, what in LISTS.items() if lists[name]]
+    if repeated:
+        notes.append(
+            f"This rests on the export of {roster.downloaded:%Y-%m-%d %H:%M}. If anyone has "
+            f"changed a grade in {roster.system} since, give a new one before you upload."
+        )
+    return Upload(system.upload(roster, entries), notes)
 
-    def tell(what: str, who: Sequence[str]) -> None:
-        if who:
-            notes.append(f"{what}: {'; '.join(dict.fromkeys(who))}.")
 
-    handed_in = {student.row for student in students.values()}
-    empty = [student for student in book.students if student.row not in by_row]
-    tell(
-        "Unmatched, because no one row of the gradebook is theirs",
-        [g.submission.owner.name for g in grades if g.submission.owner not in students],
-    )
-    tell("Left as it was, with no submission", [s.name for s in empty if s.row not in handed_in])
-    tell("Left as it was, with no score", [s.name for s in empty if s.row in handed_in])
-    tell(
-        "Given the higher of their totals",
-        [s.name for s in book.students if len(by_row.get(s.row, [])) > 1],
-    )
-
-    table = [book.sheet.header]
-    for number, row in book.sheet.rows.items():
-        # Names come first. What follows the grade may be imported, so it must stay as it is.
-        cells = [*map(sheets.inert, row[: book.column]), *row[book.column :]]
-        if number in by_row:
-            total = sheets.figure(scale * max(grade.total for grade in by_row[number]))
-            cells[book.column] = total.replace(".", ",") if "," in book.possible else total
-        table.append(cells)
-    return Upload(sheets.encode(table), notes)
+def feedback(grades: Sequence[Grade], page: Callable[[Grade], bytes]) -> bytes | None:
+    """A page for each hand-in that the LMS can find again. A team's members share one."""
+    files = {}
+    for grade in grades:
+        origins = [one.origin for one in grade.attempts if one.origin.address]
+        if origins and grade.attempt:
+            origin = grade.attempt.origin if grade.attempt.origin.address else origins[-1]
+            if file := SYSTEMS[origin.owner.system].feedback(origin, page(grade)):
+                files[file[0]] = file[1]
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, held in sorted(files.items()):
+            archive.writestr(zipfile.ZipInfo(name), held, zipfile.ZIP_DEFLATED)
+    return content.getvalue() if files else None

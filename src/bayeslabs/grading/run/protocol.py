@@ -6,6 +6,8 @@ from typing import IO
 import msgspec
 from msgspec import Struct
 
+from bayeslabs.checks.progress import Moment
+
 PREFIX_BYTES = 4
 
 
@@ -13,6 +15,7 @@ class Cell(Struct, frozen=True):
     number: int  # counting every cell of the notebook from 1
     source: str
     spare: bool = False  # code in a Markdown or raw cell, tried after all the rest
+    opens: str = ""  # the exercise whose heading stands between this and the code above
 
 
 class Problem(Struct, frozen=True, tag=True):
@@ -63,7 +66,7 @@ class State(Struct, frozen=True, tag=True):
 
     exercise: str
     snapshots: bytes
-    checked: bool  # taken where the student called `check`
+    moment: Moment
 
 
 class Done(Struct, tag=True):

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any
 
 from bayeslabs.checks.exercise import Custom, Exercise, Part
+from bayeslabs.checks.progress import Moment, Progress
 from bayeslabs.checks.snapshots import encode
 from bayeslabs.checks.value_parts import Function
 from bayeslabs.grading.run.protocol import Plan, State
@@ -42,27 +43,29 @@ class Recorder:
         """Snapshots that call a student's function are taken within `calling(exercise)`."""
         self.namespace, self.send, self.calling = namespace, send, calling
         self.exercises = {plan.exercise: _stand_in(plan) for plan in plans}
-        self.sent: set[tuple[str, bytes, bool]] = set()
+        self.progress = Progress({id: one.names for id, one in self.exercises.items()})
+        self.last: dict[str, bytes] = {}
 
     def record(self, names: Iterable[str] | None = None) -> None:
         """Record the exercises that own any of these variables, or else all of them."""
         wanted = None if names is None else set(names)
         for exercise in self.exercises.values():
             if wanted is None or wanted.intersection(exercise.names):
-                self._record(exercise, checked=False)
+                self._record(exercise, self.progress.moment(exercise.id))
 
     def check(self, what: object = None) -> None:
         """Stands in for `bayeslabs.check`: it notes the answer, and leaves the judging to us."""
         if exercise := self.exercises.get(str(what).strip().upper()):
-            self._record(exercise, checked=True)
+            self._record(exercise, Moment.CHECKED)
+            self.progress.turn_to(exercise.id)
 
-    def _record(self, exercise: Exercise, checked: bool) -> None:
+    def _record(self, exercise: Exercise, moment: Moment) -> None:
         if len(exercise.parts) > 1:
             with self.calling(exercise.id):
                 content = encode(exercise.capture(self.namespace))
         else:
             content = encode(exercise.capture(self.namespace))
-        key = (exercise.id, hashlib.blake2b(content).digest(), checked)
-        if key not in self.sent:
-            self.sent.add(key)
-            self.send(State(exercise.id, content, checked))
+        digest = hashlib.blake2b(content).digest()
+        if moment is Moment.CHECKED or digest != self.last.get(exercise.id):
+            self.last[exercise.id] = digest
+            self.send(State(exercise.id, content, moment))

@@ -9,10 +9,9 @@ from typing import Any
 from bayeslabs.checks.capture import BLANK
 
 
-def assigned(statement: ast.stmt) -> set[str]:
-    """The names that it assigns or deletes."""
-    names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return {name.id for name in names if not isinstance(name.ctx, ast.Load)}
+def imported(statement: ast.stmt) -> set[str]:
+    aliases = (node for node in ast.walk(statement) if isinstance(node, ast.alias))
+    return {alias.asname or alias.name.partition(".")[0] for alias in aliases}
 
 
 def has_blank(statement: ast.stmt) -> bool:

@@ -37,7 +37,7 @@ class Stopped(Exception):
 
 @dataclass
 class Run:
-    states: dict[State, None] = field(default_factory=dict)  # an ordered set
+    states: dict[str, list[State]] = field(default_factory=dict)  # of each exercise, in order
     problems: list[Problem] = field(default_factory=list)
 
 
@@ -75,6 +75,7 @@ def _attempt(
         protocol.send(process.orders, job)
     os.set_blocking(process.orders.fileno(), False)
     step: Step | None = None
+    states: dict[str, list[State]] = {}  # a restart goes through them all again
     last = began = time.monotonic()
     meter.restart()
     while not stop.is_set():
@@ -96,7 +97,8 @@ def _attempt(
         if isinstance(message, Done):
             return message
         if isinstance(message, State):
-            run.states[message] = None
+            run.states[message.exercise] = states.setdefault(message.exercise, [])
+            states[message.exercise].append(message)
         elif isinstance(message, Step):
             if step is None or message.cell != step.cell or message.line == protocol.START:
                 meter.cell_seconds = 0

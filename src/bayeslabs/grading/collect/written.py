@@ -1,0 +1,77 @@
+"""Find a notebook's answers to the written questions, wherever they were typed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from bayeslabs.grading.assignment import Assignment
+from bayeslabs.grading.collect.notebook import Cell
+from bayeslabs.grading.record.entries import Piece, Written, digest
+
+HEADING = re.compile(r" {0,3}#{1,6} +(?:Exercise|Question) (\w+\.\w+)")
+PLACEHOLDER = re.compile(r"\*Write your answer to (\w+\.\w+) here\.\*")
+EDITED_HEADING = re.compile(r"(?:\A|\n[#*]).*\Z")  # the last line above a question's own words
+SENTENCE = re.compile(r"(?:[^\W\d_]{1,30}[,.;:'’]{0,2} ){4}[^\W\d_]")
+LANDMARK_CHARACTERS = 40  # nobody would type so long a line of the template by chance
+
+
+@cache
+def _template(lab: Assignment) -> tuple[set[str], dict[str, str]]:
+    """The template's lines, and the section of each line that tells where in it a reader is."""
+    sections, section = defaultdict(set), ""
+    for cell in lab.template:
+        for line in [] if cell.code else map(str.strip, cell.source.splitlines()):
+            if line.startswith("#"):
+                section = heading[1] if (heading := HEADING.match(line)) else ""
+            if line.startswith("#") or len(line) >= LANDMARK_CHARACTERS:
+                sections[line].add(section)
+    ours = {line.strip() for cell in lab.template for line in cell.source.splitlines()} - {""}
+    return ours, {line: own.pop() for line, own in sections.items() if len(own) == 1}
+
+
+def _pieces(cells: Sequence[Cell], lab: Assignment) -> Iterator[tuple[str, Piece]]:
+    """The student's own text, a cell at a time, with the section that it stands in."""
+    ours, landmarks = _template(lab)
+    answer_cells = {c.id: found[1] for c in lab.template if (found := PLACEHOLDER.match(c.source))}
+    section = ""
+    for cell in cells:
+        section = answer_cells.get(cell.id, section) if cell.id else section
+        lines: list[str] = []
+        for line in cell.source.splitlines():
+            found = HEADING.match(line) or PLACEHOLDER.search(line)
+            here = found[1] if found else landmarks.get(line.strip(), section)
+            if here != section:
+                text = "\n".join(lines).rstrip()
+                if not (found or line.startswith("#")):
+                    text = EDITED_HEADING.sub("", text)
+                yield section, Piece(text, cell.code)
+                section, lines = here, []
+            if line.strip() not in ours and not HEADING.match(line):
+                lines.append(PLACEHOLDER.sub("", line))
+        yield section, Piece("\n".join(lines), cell.code)
+
+
+def _words(piece: Piece) -> str:
+    """Of code, only the lines that read as a sentence."""
+    lines = piece.text.splitlines()
+    return "\n".join(filter(SENTENCE.search, lines)) if piece.code else piece.text
+
+
+def answers(cells: Sequence[Cell], lab: Assignment) -> dict[str, Written]:
+    own = [(section, piece) for section, piece in _pieces(cells, lab) if piece.text.strip()]
+    questions = {question.id for question in lab.questions}
+    elsewhere = (_words(piece) for section, piece in own if section not in questions)
+    stray = [Piece(text) for text in elsewhere if text]
+    found = {}
+    for question in lab.questions:
+        if under := [piece for section, piece in own if section == question.id]:
+            found[question.id] = Written(under)
+        elif stray:
+            label = Piece("[Nothing stands under this question. Elsewhere, the notebook says:]")
+            found[question.id] = Written([label, *stray])
+        else:
+            # A mark for this is one for the whole notebook, and must not outlive a change to it.
+            label = Piece(f"[No answer was found in notebook {digest(own)[:6]}.]")
+            found[question.id] = Written([label], blank=True)
+    return found

@@ -1,0 +1,1 @@
+"""`bayeslabs mark`: the marking page, on this computer alone."""

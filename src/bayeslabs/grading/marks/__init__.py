@@ -1,0 +1,1 @@
+"""From the record's attempts and decisions to each student's grade."""

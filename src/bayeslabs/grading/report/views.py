@@ -1,0 +1,72 @@
+"""Write every view of the record into its folder."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from bayeslabs.files import write
+from bayeslabs.grading import folder
+from bayeslabs.grading.marks import grades, sheet
+from bayeslabs.grading.marks.grades import Grade
+from bayeslabs.grading.record.database import Record
+from bayeslabs.grading.report import changes, pages, tables, term, upload
+
+
+@dataclass(frozen=True)
+class Views:
+    grades: list[Grade]
+    changes: list[str]
+    uploads: dict[str, list[str]]  # notes on each file for the LMS
+
+
+def publish(record: Record, told: bool = True) -> Views:
+    """Unless the instructor is `told` what has changed, the next command tells them."""
+    files: dict[str, bytes] = {}
+    uploads: dict[str, list[str]] = {}
+    # A grade is on record as ours before it is in any file that could be uploaded.
+    with record.at_desk() as desk:
+        folder.take_sheets(record)
+        labs = grades.of_term(record)
+        for name, roster in record.rosters.items():
+            made = upload.gradebook(roster, labs[name])
+            record.put(name, roster)
+            file = _named("gradebook", name, record) + ".csv"
+            files[file], uploads[file] = made.content, made.notes
+        every = [grade for own in labs.values() for grade in own if grade.status != "missing"]
+        news = [*dict.fromkeys(desk.notices), *changes.since(desk.reported, every)]
+
+    links = pages.feedback_names(every)
+    students = defaultdict(list)
+    for grade in every:
+        students[links[grade]].append(grade)
+    files |= {f"feedback/{name}": pages.feedback(own) for name, own in students.items()}
+    for name, own in labs.items():
+        if name and (zipped := upload.feedback(own, pages.feedback_to_return)):
+            files[_named("feedback", name, record) + ".zip"] = zipped
+    files |= {
+        "grades.csv": tables.grades(every),
+        "attempts.csv": tables.attempts(every),
+        "history.csv": tables.history(record, every),
+        "term.csv": term.table(labs),
+        "written-answers.html": pages.written_answers(every),
+        "report.html": pages.report(every, links, news, uploads),
+    }
+    marks, path = tables.marks(record, every), record.folder / sheet.NAME
+    for name in set(record.desk.files) - files.keys():
+        (record.folder / name).unlink(missing_ok=True)
+    for name, content in files.items():
+        write(record.folder / name, content)
+
+    with record.at_desk() as desk:
+        # If the sheet has been saved meanwhile, it is left for the next command to take in.
+        if not path.exists() or folder.fingerprint(path) == desk.sheets.get(sheet.NAME):
+            write(path, marks)
+            desk.sheets[sheet.NAME] = folder.fingerprint(path)
+        desk.files = list(files)
+        if told:
+            desk.reported, desk.notices = changes.standings(every), []
+    return Views(every, news, uploads)
+
+
+def _named(stem: str, lab: str, record: Record) -> str:
+    """The lab that was last graded has the plain name."""
+    return stem if lab == record.desk.latest_lab or len(record.labs) == 1 else f"{stem}-{lab}"

@@ -1,0 +1,27 @@
+"""Programs that tests need, and a browser."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """Find a program on PATH. Without it the test is skipped, or in CI fails."""
+
+    def find(*names):
+        if found := next(filter(None, map(shutil.which, names)), None):
+            return found
+        give_up = pytest.fail if os.environ.get("BAYESLABS_REQUIRE_TOOLS") else pytest.skip
+        give_up(f"{names[0]} is not on PATH")
+
+    return find
+
+
+@pytest.fixture(scope="module")
+def browser(tool):
+    program = tool("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
