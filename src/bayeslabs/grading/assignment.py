@@ -91,7 +91,7 @@ class Assignment:
             if cell.code:
                 runnable.append(protocol.Cell(number, cell.source, opens=opens))
                 opens = ""
-            elif "```" not in cell.source and answer.search(cell.source):
+            elif "=" in cell.source and "```" not in cell.source and answer.search(cell.source):
                 runnable.append(protocol.Cell(number, cell.source, spare=True))
         return runnable
 

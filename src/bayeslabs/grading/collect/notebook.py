@@ -50,7 +50,7 @@ class _Stored(msgspec.Struct):
 def read(name: str, content: bytes) -> list[Cell]:
     if not content.strip():
         raise Unreadable("The file is empty.")
-    if re.search(rb"(?m)^<{7}[ \r\n]", content) and re.search(rb"(?m)^>{7}(?:\s|\Z)", content):
+    if b"\n>>>>>>>" in content and re.search(rb"(?m)^<{7}\s", content):
         raise Conflict(
             "It holds an unresolved git conflict: two versions, between lines of <<<<<<< and "
             ">>>>>>>. Keep one of them, and delete those lines."

@@ -62,7 +62,8 @@ def answers(cells: Sequence[Cell], lab: Assignment) -> dict[str, Written]:
     own = [(section, piece) for section, piece in _pieces(cells, lab) if piece.text.strip()]
     questions = {question.id for question in lab.questions}
     elsewhere = (_words(piece) for section, piece in own if section not in questions)
-    stray = [Piece(text) for text in elsewhere if text]
+    unanswered = questions - {section for section, _ in own}
+    stray = [Piece(text) for text in elsewhere if text] if unanswered else []
     found = {}
     for question in lab.questions:
         if under := [piece for section, piece in own if section == question.id]:

@@ -71,6 +71,7 @@ def create(pile: Pile, token: str, changed: Callable[[bool], None]) -> Flask:
 
     @app.get(root)
     def overview() -> ResponseReturnValue:
+        pile.deal()
         flagged = sum(bool(flags.raised(grade)) for own in pile.labs.values() for grade in own)
         folder = pile.record.folder.resolve().name
         return page(

@@ -7,7 +7,7 @@ from bayeslabs.grading.marks import grades, written
 from bayeslabs.grading.marks.grades import Grade
 from bayeslabs.grading.marks.written import COMMENT, Marked
 from bayeslabs.grading.record.database import Record
-from bayeslabs.grading.record.entries import Item
+from bayeslabs.grading.record.entries import Desk, Item, Roster
 
 SOURCE = "the marking page"
 
@@ -63,11 +63,11 @@ class Pile:
             lab, item = script.marked.answer.lab, script.marked.question
             self.questions.setdefault((lab, item.id), Question(lab, item)).scripts.append(script)
         self.questions = dict(sorted(self.questions.items()))
-        self._dealt_from = self.record.decisions
+        self.record.news.clear()
 
     def catch_up(self) -> None:
         self.record.refresh()
-        if self._dealt_from is not self.record.decisions:
+        if self.record.news - {Desk, Roster}:  # which change whenever the files are written
             self.deal()
 
     def enter(self, key: str, name: str, cell: str) -> Script:

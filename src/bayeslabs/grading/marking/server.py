@@ -3,6 +3,8 @@
 import logging
 import secrets
 import signal
+import subprocess
+import sys
 import threading
 import time
 import webbrowser
@@ -49,14 +51,9 @@ class Station:
             if not self.stale:
                 return
             self.stale, began = False, time.monotonic()
-            try:
-                with folder.opened(self.pile.record.folder) as record:
-                    views.publish(record, told=False)
-                with self.lock:
-                    self.pile.catch_up()
-            except UserError as error:
-                self.stale = True
-                terminal.say([f"Your marks are saved, but the files are not up to date: {error}"])
+            # In a process of its own, so that the page never waits for it.
+            command = [sys.executable, "-P", "-m", __name__, str(self.pile.record.folder)]
+            self.stale |= bool(subprocess.run(command, start_new_session=True).returncode)
             self.pause = max(PAUSE, 20 * (time.monotonic() - began))
 
     def close(self) -> None:
@@ -89,3 +86,12 @@ def serve(out: Path, port: int = 0, marker: str | None = None, browse: bool = Tr
     with folder.opened(out) as record:
         published = views.publish(record)
     terminal.tell(out, published)
+
+
+if __name__ == "__main__":
+    try:
+        with folder.opened(Path(sys.argv[1])) as opened:
+            views.publish(opened, told=False)
+    except UserError as error:
+        terminal.say([f"Your marks are saved, but the files are not up to date: {error}"])
+        sys.exit(1)

@@ -25,13 +25,19 @@ from bayeslabs.grading.record.entries import (
 FILE = "record.sqlite"
 VERSION = 2
 SCHEMA = [
-    "CREATE TABLE entries (kind TEXT, key TEXT, body TEXT NOT NULL, UNIQUE (kind, key))",
+    "CREATE TABLE entries (kind TEXT, key TEXT, body TEXT, edition INTEGER, UNIQUE (kind, key))",
+    "CREATE INDEX editions ON entries (edition)",
     "CREATE TABLE decisions (number INTEGER PRIMARY KEY, body TEXT NOT NULL)",
     "CREATE TABLE notebooks (digest TEXT PRIMARY KEY, content BLOB NOT NULL)",
     f"PRAGMA user_version = {VERSION}",
 ]
 
+PUT = """INSERT INTO entries VALUES (?, ?, ?, ?) ON CONFLICT (kind, key)
+DO UPDATE SET body = excluded.body, edition = excluded.edition WHERE body != excluded.body"""
+
 type Entry = Answer | Attempt | Desk | Outcome | Outline | Roster
+
+KINDS = {kind.__name__: kind for kind in (Answer, Attempt, Desk, Outcome, Outline, Roster)}
 
 
 class Record:
@@ -43,6 +49,7 @@ class Record:
         with suppress(OSError, KeyError):
             self.marker = getpass.getuser()
         self._entries: dict[type, dict[str, Any]] = defaultdict(dict)
+        self.news: set[type] = set()  # the kinds that have been read in, until someone clears it
         self._forget()
         with self._errors():
             self.db = sqlite3.connect(self.path, 60, isolation_level=None, check_same_thread=False)
@@ -83,22 +90,24 @@ class Record:
         self.decisions: list[Decision] = []
         self.about: dict[tuple[str, str], list[Decision]] = defaultdict(list)  # (lab, subject)
         self.order: dict[str, int] = {}  # of each decision
-        self._stamp = None
+        self._edition = 0
 
-    def refresh(self) -> bool:
-        """Take in what another process has written. Return whether there was anything."""
+    def refresh(self) -> None:
+        """Take in what another process has written."""
+        if not self.version:
+            return
         with self._errors():
-            stamp = self.db.execute("PRAGMA data_version").fetchone()[0]
-            if stamp == self._stamp or not self.version:
-                return False
-            self._forget()
-            self._stamp = stamp
-            kinds = {k.__name__: k for k in (Answer, Attempt, Desk, Outcome, Outline, Roster)}
-            for name, key, body in self.db.execute("SELECT * FROM entries ORDER BY rowid"):
-                self._entries[kinds[name]][key] = msgspec.json.decode(body, type=kinds[name])
-            for (body,) in self.db.execute("SELECT body FROM decisions ORDER BY number"):
+            query = "SELECT rowid, * FROM entries WHERE edition > ?"
+            newer = "SELECT body FROM decisions WHERE number > ? ORDER BY number"
+            # Decisions first, so that none is about an entry that has not been read.
+            decisions = self.db.execute(newer, (len(self.decisions),)).fetchall()
+            for _, name, key, body, edition in sorted(self.db.execute(query, (self._edition,))):
+                self._entries[KINDS[name]][key] = msgspec.json.decode(body, type=KINDS[name])
+                self._edition = max(self._edition, edition)
+                self.news.add(KINDS[name])
+            for (body,) in decisions:
                 self._index(msgspec.json.decode(body, type=Decision))
-        return True
+                self.news.add(Decision)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -108,6 +117,7 @@ class Record:
             return
         with self._errors():
             self.db.execute("BEGIN IMMEDIATE")
+            changes = self.db.total_changes
             try:
                 self.refresh()
                 for statement in [] if self.version else SCHEMA:
@@ -116,8 +126,9 @@ class Record:
                 self.db.commit()
             except BaseException:
                 self.db.rollback()
-                self._forget()
-                self.refresh()
+                if changes != self.db.total_changes:
+                    self._forget()
+                    self.refresh()
                 raise
             self.version = VERSION
 
@@ -130,12 +141,9 @@ class Record:
 
     def put(self, key: str, entry: Entry) -> None:
         with self.transaction():
-            self.db.execute(
-                "INSERT INTO entries VALUES (?, ?, ?) "
-                "ON CONFLICT (kind, key) DO UPDATE SET body = excluded.body "
-                "WHERE body != excluded.body",
-                (type(entry).__name__, key, msgspec.json.encode(entry).decode()),
-            )
+            body = msgspec.json.encode(entry).decode()
+            row = type(entry).__name__, key, body, self._edition + 1
+            self._edition += self.db.execute(PUT, row).rowcount
             self._entries[type(entry)][key] = entry
 
     @contextmanager

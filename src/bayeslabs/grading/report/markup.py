@@ -1,9 +1,7 @@
 """Text that someone else wrote, as HTML that can only be read: no script, link or request."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
 
 import nh3
 from latex2mathml.converter import convert
@@ -18,13 +16,14 @@ MATHML |= {"munderover"}
 LAYOUT = {"accent", "columnalign", "display", "fence", "form", "linethickness", "stretchy"}
 
 
-def _maths(formula: str, options: Mapping[str, Any]) -> str:
+@lru_cache(maxsize=8192)
+def _maths(formula: str, block: bool) -> str:
     # The converter can define macros, which may expand without end, and passes text through.
     if len(formula) <= FORMULA_CHARACTERS and not re.search(
         r"\\(def|let|\w*(command|environment))", formula
     ):
         try:
-            made = convert(formula, display="block" if options["display_mode"] else "inline")
+            made = convert(formula, display="block" if block else "inline")
         except Exception:  # it has a dozen kinds, with no base class
             pass
         else:
@@ -42,7 +41,7 @@ _markdown = (
         allow_space=False,
         allow_digits=False,
         double_inline=True,
-        renderer=_maths,
+        renderer=lambda formula, options: _maths(formula, options["display_mode"]),
     )
 )
 

@@ -22,17 +22,14 @@ def publish(record: Record, told: bool = True) -> Views:
     """Unless the instructor is `told` what has changed, the next command tells them."""
     files: dict[str, bytes] = {}
     uploads: dict[str, list[str]] = {}
-    # A grade is on record as ours before it is in any file that could be uploaded.
-    with record.at_desk() as desk:
-        folder.take_sheets(record)
-        labs = grades.of_term(record)
-        for name, roster in record.rosters.items():
-            made = upload.gradebook(roster, labs[name])
-            record.put(name, roster)
-            file = _named("gradebook", name, record) + ".csv"
-            files[file], uploads[file] = made.content, made.notes
-        every = [grade for own in labs.values() for grade in own if grade.status != "missing"]
-        news = [*dict.fromkeys(desk.notices), *changes.since(desk.reported, every)]
+    folder.take_sheets(record)
+    labs = grades.of_term(record)
+    for name, roster in record.rosters.items():
+        made = upload.gradebook(roster, labs[name])
+        file = _named("gradebook", name, record) + ".csv"
+        files[file], uploads[file] = made.content, made.notes
+    every = [grade for own in labs.values() for grade in own if grade.status != "missing"]
+    news = [*dict.fromkeys(record.desk.notices), *changes.since(record.desk.reported, every)]
 
     links = pages.feedback_names(every)
     students = defaultdict(list)
@@ -51,6 +48,10 @@ def publish(record: Record, told: bool = True) -> Views:
         "report.html": pages.report(every, links, news, uploads),
     }
     marks, path = tables.marks(record, every), record.folder / sheet.NAME
+    standings = changes.standings(every)
+    # A grade is on record as ours before it is in any file that could be uploaded.
+    for name, roster in list(record.rosters.items()):
+        record.put(name, roster)
     for name in set(record.desk.files) - files.keys():
         (record.folder / name).unlink(missing_ok=True)
     for name, content in files.items():
@@ -63,7 +64,7 @@ def publish(record: Record, told: bool = True) -> Views:
             desk.sheets[sheet.NAME] = folder.fingerprint(path)
         desk.files = list(files)
         if told:
-            desk.reported, desk.notices = changes.standings(every), []
+            desk.reported, desk.notices = standings, []
     return Views(every, news, uploads)
 
 
