@@ -10,7 +10,7 @@ import pandas as pd
 import yaml
 from timing import BAYESLABS, ROOT, medians, run, seconds, show
 
-from bayeslabs.book.sources import pages, shown_with_outputs
+from bayeslabs.book.contents import pages, shown_with_outputs
 
 
 def stock_config(book: Path) -> Path:

@@ -22,7 +22,7 @@ from arviz_stats.base import array_stats
 from models import MODELS, table
 from timing import ROOT, run
 
-from bayeslabs.book.sources import read, tags
+from bayeslabs.notebooks.myst import read, tags
 
 SETTINGS: dict[str, dict[str, Any]] = {
     "course": {"inference_method": "nutpie", "chains": 4, "progressbar": False},

@@ -26,17 +26,19 @@ import psutil
 from nbformat import v4
 from timing import BAYESLABS, ROOT, medians, run, seconds, show
 
-sys.path.append(str(ROOT / "tests" / "grading"))
+sys.path += [str(ROOT / "tests"), str(ROOT / "tests" / "grading")]
+from bundled import COURSE  # noqa: E402
 from classroom import Work, save  # noqa: E402
 
-from bayeslabs.checks import registry  # noqa: E402
+from bayeslabs.checks import labs  # noqa: E402
 
 RIVALS = ROOT / "_build" / "benchmarks" / "graders"
 VERSIONS = ["nbgrader==0.9.6", "otter-grader==7.0.0"]
 GRADE = [BAYESLABS, "grade"]
 
-TEST = """from bayeslabs.checks.registry import exercise
-assert exercise({id!r}).judge(exercise({id!r}).capture({namespace})).passed"""
+TEST = """from bayeslabs.checks.labs import Course, find
+_, exercise = find(Course.bundled(), {id!r})
+assert exercise.judge(exercise.capture({namespace})).passed"""
 
 OTTER = """
 import json, sys
@@ -47,7 +49,7 @@ print(json.dumps([result.total for result in results]))
 
 
 def students(lab: str, size: int) -> dict[str, Work]:
-    catalogue = tomllib.loads((ROOT / "tests" / "catalogue" / f"{lab}.toml").read_text("utf-8"))
+    catalogue = tomllib.loads((ROOT / "checks" / f"{lab}.toml").read_text("utf-8"))
     edits = [entry for entry in catalogue["wrong"] + catalogue["right"] if "then" not in entry]
     random.Random(0).shuffle(edits)
     made = {}
@@ -84,7 +86,7 @@ class Graders:
 
     def __init__(self, lab: str, scratch: Path) -> None:
         self.lab, self.scratch, self.turn = lab, scratch, 0
-        self.exercises = registry.lab(lab).exercises
+        self.exercises = labs.lab(COURSE, lab).exercises
         self.passed: dict[str, list[int]] = {}  # how many exercises each student got right
 
     def _folder(self) -> Path:
@@ -200,7 +202,7 @@ def scale(lab: str, sizes: list[int]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lab", default="01-grid-bayes", choices=registry.lab_names())
+    parser.add_argument("--lab", default="01-grid-bayes", choices=COURSE.labs)
     parser.add_argument("--size", type=int, default=30, help="students in the class")
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--scaling", type=int, nargs="+", metavar="SIZE", help="such as 30 100 300")

@@ -10,7 +10,7 @@ from timing import ROOT, run, seconds, show
 
 from bayeslabs.book.cache import Cache
 from bayeslabs.book.execute import execute
-from bayeslabs.book.sources import read
+from bayeslabs.notebooks.myst import read
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:

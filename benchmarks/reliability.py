@@ -21,17 +21,19 @@ import nutpie
 import pandas as pd
 from timing import ROOT, show
 
-from bayeslabs.checks import registry, sampling
+from bayeslabs.checks import labs, sampling
 from bayeslabs.checks.capture import capture
 from bayeslabs.checks.exercise import Exercise
 from bayeslabs.checks.model_parts import Fit
 from bayeslabs.checks.snapshots import encode
 from bayeslabs.checks.value_parts import Value
-from bayeslabs.fading.markup import parse
+from bayeslabs.course import Course
+from bayeslabs.notebooks.solution import parse
 
 sys.path.insert(0, str(ROOT / "tests" / "checks"))
 import rehearsal  # noqa: E402
 
+COURSE = Course.bundled()
 SHIFTS = 2  # for each fit in each round
 
 
@@ -73,12 +75,12 @@ def shift(exercise: Exercise, part: Fit, answers: Any, rng: np.random.Generator)
 
 def measure(lab: str, rounds: int, rng: np.random.Generator, times: list[float]) -> Counter[str]:
     solution, counts = parse(ROOT / "solutions" / f"{lab}.md"), Counter[str]()
-    needs = solution.metadata.get("bayeslabs", {}).get("needs")
+    needs = solution.needs
     if needs == "engines" or (needs and not os.environ.get("BAYESLABS_DATA")):
         return counts
     with mock.patch.object(rehearsal, "REAL_FIT", reseeded(rng)):
         for _ in range(rounds):
-            stage = rehearsal.Rehearsal(solution, registry.lab(lab))
+            stage = rehearsal.Rehearsal(solution, labs.lab(COURSE, lab))
             stage.play(lambda: stage.namespace.update(rng=rng))  # noqa: B023
             for exercise in stage.exercises.values():
                 start = time.perf_counter()
@@ -100,7 +102,7 @@ def measure(lab: str, rounds: int, rng: np.random.Generator, times: list[float])
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("labs", nargs="*", default=registry.lab_names())
+    parser.add_argument("labs", nargs="*", default=COURSE.labs)
     parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--seed", type=int, default=2027)
     args = parser.parse_args()

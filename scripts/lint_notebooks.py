@@ -12,9 +12,10 @@ from tempfile import TemporaryDirectory
 
 import nbformat
 
-from bayeslabs.book.sources import Source, read
+from bayeslabs.notebooks.myst import Source, read
 
 ROOT = Path(__file__).resolve().parents[1]
+FOLDERS = ["chapters", "solutions", "examples/*/solutions", "src/bayeslabs/**/solutions"]
 
 
 def ruff(*args: str) -> str:
@@ -57,7 +58,7 @@ def main() -> int:
     parser.add_argument("files", nargs="*", type=Path, help="default: chapters and solutions")
     parser.add_argument("--fix", action="store_true", help="format the cells in place")
     args = parser.parse_args()
-    files = args.files or sorted([*ROOT.glob("chapters/*.md"), *ROOT.glob("solutions/*.md")])
+    files = args.files or sorted(path for folder in FOLDERS for path in ROOT.glob(f"{folder}/*.md"))
     found = [fault for file in files for fault in faults(read(file), fix=args.fix)]
     print("\n".join(found) or f"The cells of {len(files)} notebooks are clean.")
     return bool(found)

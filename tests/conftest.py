@@ -1,10 +1,12 @@
-"""Programs that tests need, and a browser."""
+"""Programs that tests need: a browser, and a sandbox."""
 
 import os
 import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
+
+from bayeslabs.grading.run import bubblewrap
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +27,21 @@ def browser(tool):
     program = tool("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+
+
+@pytest.fixture(scope="session")
+def isolation(pytestconfig):
+    try:
+        with bubblewrap.room(bubblewrap.view()):
+            pass
+    except bubblewrap.NoIsolation as error:
+        (pytest.fail if os.environ.get("BAYESLABS_REQUIRE_TOOLS") else pytest.skip)(str(error))
+    return pytestconfig.cache.mkdir("grading")
+
+
+@pytest.fixture(scope="module")
+def own_cache(isolation):
+    """Keep the grader out of the cache folder of whoever runs the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(isolation))
+        yield

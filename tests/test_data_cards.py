@@ -5,12 +5,11 @@ import re
 
 import pandas as pd
 import pytest
+from bundled import COURSE, ROOT
 
 from bayeslabs import load
-from bayeslabs.datasets import CLASSIC
-from bayeslabs.paths import COURSE
 
-DATA = COURSE / "data"
+DATA = ROOT / "data"
 SHIPPED = sorted(path.stem for path in DATA.glob("*.csv"))
 _, *PARTS = re.split(r"^## (.+)$", (DATA / "README.md").read_text(encoding="utf-8"), flags=re.M)
 CARDS = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
@@ -32,7 +31,7 @@ def quoted(text):
 
 def test_every_table_has_a_card_and_every_card_a_table():
     assert sorted(CARDS) == sorted([*SHIPPED, "Classic data sets"])
-    assert list(table_of("Classic data sets")) == list(CLASSIC)
+    assert list(table_of("Classic data sets")) == list(COURSE.downloads)
 
 
 @pytest.mark.parametrize("name", SHIPPED)
@@ -54,7 +53,7 @@ def test_a_card_gives_each_column_with_its_levels_and_missing_values(name):
 
 
 @pytest.mark.skipif(not os.environ.get("BAYESLABS_DATA"), reason="BAYESLABS_DATA is not set")
-@pytest.mark.parametrize("name", CLASSIC)
+@pytest.mark.parametrize("name", COURSE.downloads)
 def test_a_classic_set_has_the_rows_and_columns_listed(name):
     rows, holds, *_ = table_of("Classic data sets")[name]
     table = load(name)

@@ -11,10 +11,13 @@ from urllib.parse import quote
 import pandas as pd
 import pooch
 import pytest
+from bundled import COURSE
 
-from bayeslabs import datasets, load
-from bayeslabs.datasets import CLASSIC, Classic, DataUnavailable
+from bayeslabs import load
+from bayeslabs.course import Course
+from bayeslabs.datasets import DataUnavailable
 from bayeslabs.errors import UserError
+from bayeslabs.files import write
 
 SHIPPED_ROWS = {
     "penguins": 344,
@@ -73,10 +76,10 @@ def test_a_wrong_name_lists_the_right_ones(name):
 
 
 def test_every_classic_set_is_pinned_to_a_commit_and_a_checksum():
-    assert CLASSIC.keys() == CLASSIC_ROWS.keys()
-    for source in CLASSIC.values():
-        assert re.fullmatch(r"https://\S+/[0-9a-f]{40}/\S+\.csv", source.url)
-        assert re.fullmatch(r"[0-9a-f]{64}", source.sha256)
+    assert COURSE.downloads.keys() == CLASSIC_ROWS.keys()
+    for source in COURSE.downloads.values():
+        assert re.fullmatch(r"https://\S+/[0-9a-f]{40}/\S+\.csv", source["url"])
+        assert re.fullmatch(r"[0-9a-f]{64}", source["sha256"])
 
 
 @pytest.mark.skipif(not os.environ.get("BAYESLABS_DATA"), reason="BAYESLABS_DATA is not set")
@@ -113,13 +116,15 @@ def publisher(tmp_path, monkeypatch, cache):
     (tmp_path / "site").mkdir()
     with Publisher(tmp_path / "site") as server:
         server.file.write_bytes(MADE_UP)
-        source = Classic(
-            f"http://127.0.0.1:{server.server_port}/{quote(server.file.name)}",
-            hashlib.sha256(MADE_UP).hexdigest(),
-            renamed={"eggcount": "egg_count"},
-            dropped=("spare",),
-        )
-        monkeypatch.setattr(datasets, "CLASSIC", {"made_up": source})
+        listed = f"""[made_up]
+url = "http://127.0.0.1:{server.server_port}/{quote(server.file.name)}"
+sha256 = "{hashlib.sha256(MADE_UP).hexdigest()}"
+renamed.eggcount = "egg_count"
+dropped = ["spare"]
+"""
+        write(tmp_path / "bayeslabs.toml", b"")
+        write(tmp_path / "data" / "downloads.toml", listed.encode())
+        monkeypatch.chdir(tmp_path)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -131,7 +136,7 @@ def refusal(cause, path):
     with pytest.raises(DataUnavailable, match=cause) as caught:
         load("made_up")
     assert isinstance(caught.value, UserError)
-    assert datasets.CLASSIC["made_up"].url in str(caught.value)
+    assert Course.find().downloads["made_up"]["url"] in str(caught.value)
     assert str(path) in str(caught.value)
 
 

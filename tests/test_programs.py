@@ -6,9 +6,8 @@ import shutil
 
 import pytest
 import record_draws
+from bundled import ROOT
 from sync_listings import CHAPTERS, LISTING, synced
-
-from bayeslabs.paths import COURSE
 
 PAGES = sorted(CHAPTERS.glob("*.md"))
 
@@ -16,7 +15,7 @@ PAGES = sorted(CHAPTERS.glob("*.md"))
 @pytest.fixture
 def course(tmp_path):
     for folder in ("chapters", "data"):
-        shutil.copytree(COURSE / folder, tmp_path / folder)
+        shutil.copytree(ROOT / folder, tmp_path / folder)
     return tmp_path
 
 
@@ -44,11 +43,11 @@ def test_an_edited_program_reaches_its_listing(course):
 
 
 def test_the_recording_is_current():
-    assert record_draws.changed(COURSE) == [], "run `make record-draws`"
+    assert record_draws.changed(ROOT) == [], "run `make record-draws`"
 
 
 def test_each_recorded_run_names_its_engine():
-    folder = COURSE / record_draws.DRAWS
+    folder = ROOT / record_draws.DRAWS
     runs = json.loads((folder / "runs.json").read_text("utf-8"))
     assert sorted(runs) == sorted(path.stem for path in folder.glob("*.csv"))
     for name, notes in runs.items():

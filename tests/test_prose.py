@@ -3,12 +3,12 @@
 import re
 
 import pytest
+from bundled import ROOT
 
-from bayeslabs.book.sources import read, tags
-from bayeslabs.paths import COURSE
+from bayeslabs.notebooks.myst import read, tags
 
-LABS = sorted(COURSE.glob("chapters/[0-9]*.md"))
-PAGES = [*LABS, *sorted(COURSE.glob("solutions/*.md"))]
+LABS = sorted(ROOT.glob("chapters/[0-9]*.md"))
+PAGES = [*LABS, *sorted(ROOT.glob("solutions/*.md"))]
 DECIMAL = re.compile(r"(?<![\w.])\d[\d,]*\.\d+(?!\.?\d)")
 NOT_A_RESULT = re.compile(
     r"\]\([^)]*\)|^#.*$|[Ee]xercises? \d\.\d+((,| and| to| or) \d\.\d+)*", re.M

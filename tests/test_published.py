@@ -5,12 +5,12 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
+from bundled import ROOT
 
 from bayeslabs.book import executed_notebook
-from bayeslabs.paths import COURSE
 from bayeslabs.verify import ERRORS, MIME_TYPE
 
-REFERENCE = COURSE.parent / "shared" / "reference" / "posteriors.csv"
+REFERENCE = ROOT.parent / "shared" / "reference" / "posteriors.csv"
 PAGES = {
     "penguins": "chapters/03-penguins.md",
     "income": "chapters/04-income-fit.md",

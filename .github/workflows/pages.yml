@@ -27,8 +27,16 @@ jobs:
           key: outputs-${{ github.sha }}
           restore-keys: outputs-
       - run: make setup
-      # Solutions are left out unless the repository variable PUBLISH_SOLUTIONS is `true`.
-      - run: .venv/bin/bayeslabs build ${{ vars.PUBLISH_SOLUTIONS != 'true' && '--no-solutions' || '' }}
+      # The repository variable PUBLISH_SOLUTIONS lists the labs whose solutions are shown, or is `true`.
+      - run: |
+          read -ra labs <<<"$SOLUTIONS"
+          case "$SOLUTIONS" in
+            true) .venv/bin/bayeslabs build ;;
+            "" | false) .venv/bin/bayeslabs build --no-solutions ;;
+            *) .venv/bin/bayeslabs build --solutions "${labs[@]}" ;;
+          esac
+        env:
+          SOLUTIONS: ${{ vars.PUBLISH_SOLUTIONS }}
       - uses: actions/upload-pages-artifact@v4
         with:
           path: _build/html

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from bayeslabs.course import Course
 from bayeslabs.errors import UserError
 from bayeslabs.grading.cli import add_commands
 
@@ -13,32 +14,38 @@ from bayeslabs.grading.cli import add_commands
 def _build(args: argparse.Namespace) -> None:
     from bayeslabs.book.build import build
 
-    build(Path.cwd(), solutions=not args.no_solutions)
+    build(Path.cwd(), Course.find(), [] if args.no_solutions else args.solutions)
 
 
 def _start(args: argparse.Namespace) -> None:
-    from bayeslabs.book.start import start
+    from bayeslabs.notebooks.start import start
 
-    start(args.folder)
+    start(args.folder, Course.find())
 
 
 def _warm(args: argparse.Namespace) -> None:
     from bayeslabs.book.warm import warm
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    warm()
+    warm(Course.find())
+
+
+def _new(args: argparse.Namespace) -> None:
+    from bayeslabs.authoring.new import new
+
+    new(args.folder)
 
 
 def _exercises(args: argparse.Namespace) -> None:
-    from bayeslabs.fading.generate import generate
+    from bayeslabs.authoring.generate import generate
 
-    generate(Path.cwd(), args.labs, check=args.check)
+    generate(Course.find(), args.labs, check=args.check, afresh=args.afresh)
 
 
-def _references(args: argparse.Namespace) -> None:
-    from bayeslabs.checks.references import regenerate
+def _release(args: argparse.Namespace) -> None:
+    from bayeslabs.release import release
 
-    regenerate(args.labs)
+    release(Course.find(), args.lab, args.out, exam=args.exam, roster=args.roster)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -53,17 +60,30 @@ def parser() -> argparse.ArgumentParser:
     warm.set_defaults(run=_warm)
 
     build = commands.add_parser("build", help="execute the notebooks and build _build/html")
-    build.add_argument("--no-solutions", action="store_true", help="leave every solution out")
+    shown = build.add_mutually_exclusive_group()
+    shown.add_argument("--no-solutions", action="store_true", help="leave every solution out")
+    shown.add_argument("--solutions", nargs="+", metavar="LAB", help="show only these labs'")
     build.set_defaults(run=_build)
 
-    exercises = commands.add_parser("exercises", help="generate the templates from the solutions")
+    new = commands.add_parser("new", help="start a course of your own, with one homework")
+    new.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
+    new.set_defaults(run=_new)
+
+    exercises = commands.add_parser("exercises", help="make templates and checks from solutions")
     exercises.add_argument("labs", nargs="*", metavar="LAB", help="default: every lab")
     exercises.add_argument("--check", action="store_true", help="only fail if one is stale")
-    exercises.set_defaults(run=_exercises)
+    exercises.set_defaults(run=_exercises, afresh=False)
 
-    references = commands.add_parser("references", help="recompute the checks' reference answers")
+    references = commands.add_parser("references", help="the same, even where nothing is stale")
     references.add_argument("labs", nargs="*", metavar="LAB", help="default: every lab")
-    references.set_defaults(run=_references)
+    references.set_defaults(run=_exercises, check=False, afresh=True)
+
+    release = commands.add_parser("release", help="write what students get, and nothing else")
+    release.add_argument("lab", metavar="LAB", help="the name of its solution, without .md")
+    release.add_argument("--out", type=Path, metavar="DIR", required=True, help="a new folder")
+    release.add_argument("--exam", action="store_true", help="no hints, and no verdicts from check")
+    release.add_argument("--roster", type=Path, metavar="FILE", help="deal each student a version")
+    release.set_defaults(run=_release)
 
     add_commands(commands)
 

@@ -11,9 +11,8 @@ from pathlib import Path
 
 import pytest
 import yaml
+from bundled import ROOT
 from filelock import FileLock
-
-from bayeslabs.paths import COURSE
 
 HEADER = """---
 jupytext:
@@ -39,7 +38,7 @@ class Book:
         self.root = root
         self.pages = []
         self.write("index.md", "# Welcome\n")
-        shutil.copy(COURSE / "_config.yml", root)
+        shutil.copy(ROOT / "_config.yml", root)
 
     def write(self, name, text):
         path = self.root / name
@@ -93,7 +92,7 @@ def site(tmp_path_factory):
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "site"
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
-            cache = COURSE / "_build" / "cache"
+            cache = ROOT / "_build" / "cache"
             cache.mkdir(parents=True, exist_ok=True)
             (folder / "_build").mkdir(parents=True)
             (folder / "_build" / "cache").symlink_to(cache)

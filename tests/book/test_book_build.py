@@ -6,14 +6,14 @@ import subprocess
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
+from bundled import COURSE, ROOT
 
 from bayeslabs.book import executed_notebook
 from bayeslabs.book.build import build
 from bayeslabs.book.cache import Cache
 from bayeslabs.book.repository import binder_link, public_address
-from bayeslabs.book.sources import read
 from bayeslabs.errors import UserError
-from bayeslabs.paths import COURSE
+from bayeslabs.notebooks.myst import read
 
 PLUGINS = ("--disable-plugin-autoload", "-p", "nbval.plugin", "-p", "bayeslabs.book.pytest_plugin")
 NBVAL = ("pytest", *PLUGINS, "--assert=plain", "-ra", "--rootdir=.")
@@ -93,7 +93,7 @@ def test_each_fault_in_a_page_fails_the_build(book):
     assert done.returncode == 1
     for fault in (
         "missing.md",
-        "explorers/unknown.js",
+        "figures/unknown.js",
         "A quiz question needs",
         "stderr was found",
     ):
@@ -103,7 +103,7 @@ def test_each_fault_in_a_page_fails_the_build(book):
 def test_a_page_missing_from_the_toc_is_named(book):
     book.notebook("chapters/a.md", "1").unlink()
     with pytest.raises(UserError, match="lists chapters/a, but"):
-        build(book.root)
+        build(book.root, COURSE)
 
 
 def test_a_lab_is_linked_up_and_its_solutions_can_be_withdrawn(book):
@@ -190,10 +190,18 @@ def test_binder_links_name_the_host_as_binder_does(address, spec):
 def test_cells_are_linted_and_formatted_in_place(book):
     path = book.notebook("chapters/a.md", "x=1", ":tags: [remove-cell]\n\ny=missing", prose="x=1")
     before = path.read_text()
-    lint = ("python", COURSE / "scripts" / "lint_notebooks.py", path)
+    lint = ("python", ROOT / "scripts" / "lint_notebooks.py", path)
     report = book.run(*lint)
     assert report.returncode == 1
     assert "a.md:16: this cell is not formatted" in report.stdout
     assert "a.md:20: line 1 of this cell: F821" in report.stdout
     book.run(*lint, "--fix")
     assert path.read_text() == before.replace("3\nx=1", "3\nx = 1").replace("y=", "y = ")
+
+
+def test_solutions_are_shown_lab_by_lab(book):
+    for name in ("a", "b"):
+        book.page(f"solutions/{name}.md", f"# The answer to {name}\n")
+    assert book.run("bayeslabs", "build", "--solutions", "a").returncode == 0
+    assert [page.name for page in book.root.glob("_build/html/solutions/*")] == ["a.html"]
+    assert "Choose from: a, b." in book.run("bayeslabs", "build", "--solutions", "c").stdout

@@ -13,9 +13,9 @@ import pytest
 from bayeslabs.book import executed_notebook
 from bayeslabs.book.cache import Cache
 from bayeslabs.book.execute import execute
-from bayeslabs.book.sources import read
+from bayeslabs.course import PACKAGE
 from bayeslabs.errors import UserError
-from bayeslabs.paths import PACKAGE
+from bayeslabs.notebooks.myst import read
 
 CELLS = {
     "table": "print(open('../data/table.csv').read())",
@@ -88,8 +88,9 @@ def test_a_notebook_depends_on_the_modules_of_ours_that_it_imports(book, tmp_pat
     assert stale(book.root) == {"a"}
 
 
-def test_the_courses_data_count_for_a_book_kept_elsewhere(book, tmp_path, monkeypatch):
-    monkeypatch.setattr("bayeslabs.book.cache.COURSE", tmp_path)
+def test_the_courses_data_count_for_a_book_kept_elsewhere(book, tmp_path):
+    (tmp_path / "bayeslabs.toml").touch()
+    book.write("bayeslabs.toml", f"uses = {str(tmp_path)!r}")
     table = tmp_path / "table.csv"
     table.write_text("1")
     cell = f"open({str(tmp_path / 'table')!r} + '.csv').read()"

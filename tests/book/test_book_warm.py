@@ -10,17 +10,18 @@ import psutil
 import pytest
 
 from bayeslabs.book import warm
+from bayeslabs.course import Course
 
 
 def test_labs_run_in_order_without_hidden_cells_and_only_once(book, tmp_path, monkeypatch):
     monkeypatch.setattr(warm, "NUMBA_CACHE_PATH", tmp_path / "compiled")
     log = tmp_path / "log"
-    order = ["chapters/01-a.md", "solutions/01-a.md", "chapters/02-b.md"]
+    order = ["chapters/01-a.md", "solutions/01-a.md", "chapters/02-b.md", "solutions/02-b.md"]
     for name in [*order, "chapters/worksheet.md"]:
         note = f"with open({str(log)!r}, 'a') as log:\n    print({name!r}, file=log)"
         book.notebook(name, note, ":tags: [remove-cell]\n\nassert False")
-    warm.warm(book.root)
-    warm.warm(book.root)
+    warm.warm(Course(book.root))
+    warm.warm(Course(book.root))
     assert log.read_text().split() == order
 
 

@@ -16,14 +16,17 @@ from urllib.parse import parse_qs, urlsplit
 import nbformat
 import pandas as pd
 import pytest
+from bundled import ROOT
+from homework import answered, edit
 from playwright.sync_api import expect
 from uv import find_uv_bin
 
 from bayeslabs.book.cache import Cache
+from bayeslabs.book.contents import pages, shown_with_outputs
 from bayeslabs.book.repository import binder_link
-from bayeslabs.book.sources import pages, read, shown_with_outputs
-from bayeslabs.book.standalone import standalone
-from bayeslabs.paths import COURSE
+from bayeslabs.notebooks.myst import read
+from bayeslabs.notebooks.solution import parse
+from bayeslabs.notebooks.standalone import standalone
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the rehearsals are for Linux")
 
@@ -58,7 +61,7 @@ class Student:
         self.installer = (UV, "pip", "install", "--python", self.prefix)
 
     def install(self, requirement):
-        run(*self.installer, "-c", COURSE / "requirements.txt", requirement, cwd=self.home)
+        run(*self.installer, "-c", ROOT / "requirements.txt", requirement, cwd=self.home)
         return self
 
     def run(self, *command):
@@ -79,9 +82,9 @@ def repository(tmp_path_factory, tool):
     git, folder = tool("git"), tmp_path_factory.mktemp("repository")
     run(git, "init", folder)
     identity = ("-c", "user.name=Test", "-c", "user.email=test@example.org")
-    in_tree = (git, *identity, "--git-dir", folder / ".git", "--work-tree", COURSE)
-    run(*in_tree, "add", ".", cwd=COURSE)
-    run(*in_tree, "commit", "--no-gpg-sign", "-m", "Snapshot", cwd=COURSE)
+    in_tree = (git, *identity, "--git-dir", folder / ".git", "--work-tree", ROOT)
+    run(*in_tree, "add", ".", cwd=ROOT)
+    run(*in_tree, "commit", "--no-gpg-sign", "-m", "Snapshot", cwd=ROOT)
     run(git, "restore", ".", cwd=folder)
     return folder
 
@@ -94,18 +97,48 @@ def student(repository, tmp_path_factory):
     return Student(folder).install(next(folder.glob("dist/*.whl")))
 
 
-def test_a_git_url_installs_what_the_wheel_does(student, repository, tmp_path):
-    other = Student(tmp_path).install(f"git+{repository.as_uri()}")
+@pytest.fixture(scope="module")
+def other(repository, tmp_path_factory):
+    """Someone who has installed from a git URL."""
+    return Student(tmp_path_factory.mktemp("git")).install(f"git+{repository.as_uri()}")
+
+
+def test_a_git_url_installs_what_the_wheel_does(student, other):
     assert other.files() == student.files()
     other.run("bayeslabs", "start", "labs")
     assert (other.home / "labs" / "exercises" / f"{LAB}.ipynb").is_file()
     assert other.run("python", "-c", USE) == "(344, 8) check\n"
 
 
+@pytest.mark.parametrize(
+    "roles", [("student", "other"), pytest.param(("other", "student"), marks=pytest.mark.slow)]
+)
+def test_homework_is_set_in_one_environment_and_answered_in_another(roles, request):
+    instructor, pupil = map(request.getfixturevalue, roles)
+    instructor.run("bayeslabs", "new", "course")
+    course, release = instructor.home / "course", pupil.home / "hw1"
+
+    def command(*arguments):
+        return run("bayeslabs", *arguments, cwd=course, env=instructor.variables)
+
+    solution = course / "solutions" / "hw1.md"
+    edit(solution, "0.05, 0.95", "0.25, 0.75")
+    command("exercises")
+    command("release", "hw1", "--out", release)
+
+    code = [cell.source for cell in parse(solution).work if cell.faded]
+    code[0] = 'mean_mass = birds["mass"].sum()'
+    path = release / "exercises" / "hw1.ipynb"
+    path.write_text(json.dumps(answered(path, code, ["No."])), "utf-8")
+    pupil.run("jupyter", "execute", "--inplace", path)
+    assert "Your score so far in hw1: 4 of 5 points" in path.read_text("utf-8")
+    assert "hw1: 4 of 5 points" in command("grade", path, "--out", "marks")
+
+
 @pytest.fixture(scope="module")
 def download(student):
     path = student.home / "lesson.ipynb"
-    path.write_text(standalone(read(COURSE / "chapters" / f"{LAB}.md")), encoding="utf-8")
+    path.write_text(standalone(read(ROOT / "chapters" / f"{LAB}.md")), encoding="utf-8")
     student.run("jupyter", "execute", "--inplace", path)
     return path
 
@@ -125,7 +158,7 @@ def test_an_executed_notebook_becomes_a_pdf_with_its_figures(student, download, 
 
 
 def test_the_installed_grader_marks_a_first_answer(student):
-    notebook = nbformat.reads(standalone(read(COURSE / "solutions" / f"{LAB}.md")), 4)
+    notebook = nbformat.reads(standalone(read(ROOT / "solutions" / f"{LAB}.md")), 4)
     checks = [i for i, cell in enumerate(notebook.cells) if cell.source.startswith("check(")]
     notebook.cells = notebook.cells[: checks[0] + 1]
     nbformat.write(notebook, student.home / "answer.ipynb")
@@ -137,11 +170,9 @@ def test_the_installed_grader_marks_a_first_answer(student):
 
 def test_the_installed_course_builds_without_its_solutions(student):
     # The checkout's outputs serve the installed course only if its files and packages are the same.
-    run(*student.installer, "-r", COURSE / "requirements.txt")
-    cache = Cache(COURSE)
-    lessons = [
-        path for path in pages(COURSE, COURSE / "_toc.yml") if path.parent.name == "chapters"
-    ]
+    run(*student.installer, "-r", ROOT / "requirements.txt")
+    cache = Cache(ROOT)
+    lessons = [path for path in pages(ROOT, ROOT / "_toc.yml") if path.parent.name == "chapters"]
     if any(cache.get(source) is None for source in shown_with_outputs(lessons)):
         pytest.skip("the lessons have not been run: `make test` runs them first")
     shutil.copytree(cache.folder, student.home / "_build" / "cache")
@@ -240,7 +271,7 @@ def test_binder_as_a_user_who_is_not_root(repository, tmp_path, browser, tool):
 def test_the_bootstrap_is_quick_when_done_and_keeps_added_packages(tmp_path):
     """On a project with one requirement, so that the test stays cheap."""
     (tmp_path / "scripts").mkdir()
-    script = shutil.copy(COURSE / "scripts" / "bootstrap.py", tmp_path / "scripts")
+    script = shutil.copy(ROOT / "scripts" / "bootstrap.py", tmp_path / "scripts")
     (tmp_path / "src" / "bayeslabs").mkdir(parents=True)
     (tmp_path / "src" / "bayeslabs" / "__init__.py").touch()
     (tmp_path / "pyproject.toml").write_text('[project]\nname = "bayeslabs"\nversion = "1"\n')

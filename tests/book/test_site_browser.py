@@ -5,16 +5,16 @@ import re
 import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from bundled import ROOT
 from playwright.sync_api import expect
 from scipy import stats
 
 from bayeslabs.book import executed_notebook
-from bayeslabs.book.sources import pages, tags
-from bayeslabs.paths import COURSE
+from bayeslabs.book.contents import pages
+from bayeslabs.notebooks.myst import tags
 
 PAGES = [
-    path.relative_to(COURSE).with_suffix("").as_posix()
-    for path in pages(COURSE, COURSE / "_toc.yml")
+    path.relative_to(ROOT).with_suffix("").as_posix() for path in pages(ROOT, ROOT / "_toc.yml")
 ]
 PHONE = {"width": 375, "height": 740}
 DESKTOP = {"width": 1366, "height": 900}
@@ -163,7 +163,7 @@ def test_a_template_downloads_as_it_is_committed(tab):
     with tab.expect_download() as download:
         tab.get_by_role("link", name="Download notebook").click()
     assert download.value.suggested_filename == "01-grid-bayes.ipynb"
-    committed = COURSE / "exercises" / "01-grid-bayes.ipynb"
+    committed = ROOT / "exercises" / "01-grid-bayes.ipynb"
     assert download.value.path().read_bytes() == committed.read_bytes()
 
 

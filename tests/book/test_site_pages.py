@@ -8,14 +8,13 @@ from urllib.parse import unquote, urlsplit
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
+from bundled import ROOT
 from sphinxcontrib.katex import katex_version
 
-from bayeslabs.book.sources import pages
-from bayeslabs.paths import COURSE
+from bayeslabs.book.contents import pages
 
 PAGES = [
-    path.relative_to(COURSE).with_suffix("").as_posix()
-    for path in pages(COURSE, COURSE / "_toc.yml")
+    path.relative_to(ROOT).with_suffix("").as_posix() for path in pages(ROOT, ROOT / "_toc.yml")
 ]
 LESSONS = [page for page in PAGES if re.match(r"chapters/\d", page)]
 
@@ -38,8 +37,8 @@ def article(site, soups, page):
 
 def test_the_contents_list_every_notebook():
     patterns = ("chapters/*.md", "exercises/*.ipynb", "solutions/*.md")
-    files = (path for pattern in patterns for path in COURSE.glob(pattern))
-    assert {path.relative_to(COURSE).with_suffix("").as_posix() for path in files} <= set(PAGES)
+    files = (path for pattern in patterns for path in ROOT.glob(pattern))
+    assert {path.relative_to(ROOT).with_suffix("").as_posix() for path in files} <= set(PAGES)
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -48,7 +47,7 @@ def test_a_page_shows_no_noise_and_no_machine_path(article):
     for output in article.select(".cell_output"):
         assert not NOISE.search(output.get_text())
         assert not MACHINE_PATH.search(output.get_text())
-    assert not [path for path in (f"{COURSE}/", f"{sys.prefix}/") if path in str(article)]
+    assert not [path for path in (f"{ROOT}/", f"{sys.prefix}/") if path in str(article)]
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -1,10 +1,10 @@
 import subprocess
 
-from bayeslabs.paths import COURSE
+from bundled import ROOT
 
 
 def test_actionlint_accepts_the_workflows(tool):
-    workflows = sorted((COURSE / ".github" / "workflows").glob("*.yml"))
+    workflows = sorted((ROOT / ".github" / "workflows").glob("*.yml"))
     assert workflows
-    done = subprocess.run([tool("actionlint"), *workflows], cwd=COURSE, capture_output=True)
+    done = subprocess.run([tool("actionlint"), *workflows], cwd=ROOT, capture_output=True)
     assert done.returncode == 0, done.stdout.decode()

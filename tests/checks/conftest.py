@@ -1,35 +1,39 @@
-"""The example lab of docs/authoring.md, which these tests take as their subject."""
-
-import re
-from pathlib import Path
+"""The example lab of docs/writing-labs.md, which these tests take as their subject."""
 
 import pytest
+from bundled import blocks
 from rehearsal import Rehearsal
 
-from bayeslabs.checks.exercise import Lab
-from bayeslabs.fading.markup import parse
+from bayeslabs.authoring.generate import generate
+from bayeslabs.checks import labs
+from bayeslabs.course import Course
+from bayeslabs.files import write
+from bayeslabs.notebooks.solution import parse
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "authoring.md").read_text("utf-8")
+SLEEP = "99-sleep"
 
 
 @pytest.fixture(scope="session")
 def example():
     """The guide's code blocks, by language."""
-    blocks = re.findall(r"^(`{3,})(\w+)\n(.*?)^\1$", GUIDE, re.DOTALL | re.MULTILINE)
-    return {language: text for _, language, text in blocks}
+    return dict(blocks("writing-labs.md"))
 
 
 @pytest.fixture(scope="session")
-def sleep_lab(example):
-    module = {}
-    exec(example["python"], module)
-    for exercise in module["EXERCISES"]:
-        exercise.stored = {part.names[0]: part.reference() for part in exercise.parts}
-    return Lab("10-sleep", tuple(module["EXERCISES"]))
+def sleep_course(example, tmp_path_factory):
+    root = tmp_path_factory.mktemp("course")
+    write(root / "bayeslabs.toml", b'uses = "bayeslabs"')
+    write(root / "solutions" / f"{SLEEP}.md", example["md"].encode())
+    write(root / "checks" / f"{SLEEP}.py", example["python"].encode())
+    generate(Course(root))
+    return Course(root)
 
 
 @pytest.fixture(scope="session")
-def stage(example, sleep_lab, tmp_path_factory):
-    path = tmp_path_factory.mktemp("lab") / "10-sleep.md"
-    path.write_text(example["md"], "utf-8")
-    return Rehearsal(parse(path), sleep_lab)
+def sleep_lab(sleep_course):
+    return labs.lab(sleep_course, SLEEP)
+
+
+@pytest.fixture(scope="session")
+def stage(sleep_course, sleep_lab):
+    return Rehearsal(parse(sleep_course.solution(SLEEP)), sleep_lab)

@@ -29,11 +29,6 @@ def _copied(namespace):
     }
 
 
-def _runnable(cell):
-    hidden = cell.tags & {"remove-cell", "skip-execution", "solution"}
-    return cell.code and not hidden and not cell.source.startswith("check(")
-
-
 class Rehearsal:
     def __init__(self, solution, lab):
         self.solution = solution
@@ -75,7 +70,7 @@ class Rehearsal:
             self.reset(self._start(previous) if previous else {"__name__": "__main__"})
             between = cells[cells.index(previous.cells[0]) if previous else 0 :]
             between = between[: between.index(task.cells[0])]
-            self.run(cell.source for cell in between if _runnable(cell))
+            self.run(cell.source for cell in between if cell in self.solution.work)
             self.starts[task.id] = dict(self.namespace)
         return self.starts[task.id]
 
@@ -84,7 +79,11 @@ class Rehearsal:
         first, cells = self.solution.tasks[0], self.solution.cells
         self.reset(self._start(first))
         after_setup()
-        self.run(cell.source for cell in cells[cells.index(first.cells[0]) :] if _runnable(cell))
+        self.run(
+            cell.source
+            for cell in cells[cells.index(first.cells[0]) :]
+            if cell in self.solution.work
+        )
 
     def judge(self, id):
         exercise = self.exercises[id]
@@ -93,7 +92,7 @@ class Rehearsal:
     def attempt(self, exercise, edit=None, then="", code=None, why=""):
         """Answer one exercise with the solution's code, edited, and return the check's result."""
         task = next(task for task in self.solution.tasks if task.id == exercise)
-        sources = [cell.source for cell in task.cells if _runnable(cell)]
+        sources = [cell.source for cell in task.cells if cell in self.solution.work]
         for old, new in (edit or {}).items():
             assert any(old in source for source in sources), f"{old!r} is not in {exercise}"
             sources = [source.replace(old, new) for source in sources]

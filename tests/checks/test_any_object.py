@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from bundled import COURSE
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from bayeslabs import check, load
-from bayeslabs.checks import registry, session
+from bayeslabs.checks import labs, session
 from bayeslabs.checks.capture import capture
 from bayeslabs.checks.findings import Finding, Result
 from bayeslabs.checks.snapshots import decode, encode
@@ -50,10 +51,10 @@ def oddities():
     ]
 
 
-@pytest.mark.parametrize("lab", registry.lab_names())
+@pytest.mark.parametrize("lab", COURSE.labs)
 def test_no_object_raises_or_passes(lab, monkeypatch):
     monkeypatch.setattr("pooch.retrieve", lambda *_, **__: pytest.skip("needs the classic data"))
-    for value, exercise in itertools.product(oddities(), registry.lab(lab).exercises):
+    for value, exercise in itertools.product(oddities(), labs.lab(COURSE, lab).exercises):
         names = [name for part in exercise.parts for name in part.names + part.uses]
         answers = decode(encode(exercise.capture(dict.fromkeys(names, value))))
         with contextlib.suppress(DataUnavailable), np.errstate(all="ignore"):

@@ -1,6 +1,5 @@
 """Each lab's checks, tried on its catalogue of answers and on its untouched template."""
 
-import contextlib
 import os
 import tomllib
 from functools import lru_cache
@@ -8,30 +7,31 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from bundled import COURSE
 from rehearsal import Rehearsal
 
-from bayeslabs.checks import registry
-from bayeslabs.fading.markup import parse
+from bayeslabs.checks import labs
+from bayeslabs.notebooks.solution import parse
 
 ROOT = Path(__file__).parents[2]
 CATALOGUES = {
     path.stem: tomllib.loads(path.read_text("utf-8"))
-    for path in sorted((ROOT / "tests" / "catalogue").glob("*.toml"))
+    for path in sorted((ROOT / "checks").glob("*.toml"))
 }
 
 
 @lru_cache(maxsize=1)
 def rehearsal(lab):
     solution = parse(ROOT / "solutions" / f"{lab}.md")
-    needs = solution.metadata.get("bayeslabs", {}).get("needs")
+    needs = solution.needs
     if needs == "classic-data" and not os.environ.get("BAYESLABS_DATA"):
         pytest.skip("needs the classic data: set BAYESLABS_DATA")
-    return Rehearsal(solution, registry.lab(lab))
+    return Rehearsal(solution, labs.lab(COURSE, lab))
 
 
 def cases():
     """Lab by lab, so that each solution runs once."""
-    for lab in registry.lab_names():
+    for lab in COURSE.labs:
         yield pytest.param(lab, "template", None, id=f"{lab}-template")
         for kind, entries in CATALOGUES.get(lab, {}).items():
             for entry in entries:
@@ -40,22 +40,30 @@ def cases():
 
 def untouched_template_scores_nothing(stage, lab):
     stage.reset({"__name__": "__main__"})
+    begun = False
     for cell in nbformat.read(ROOT / "exercises" / f"{lab}.ipynb", 4).cells:
         if cell.cell_type == "code" and not cell.source.startswith("check("):
-            with contextlib.suppress(Exception):  # a blank raises, and the student moves on
+            try:
                 stage.run([cell.source])
+            except Exception as error:
+                # Only a blank may stop a cell, or a name that an unanswered exercise would define.
+                assert "____" in cell.source or (begun and isinstance(error, NameError)), (
+                    cell.source
+                )
+        begun |= cell.source.startswith("## Exercise")
+    assert "np" in stage.namespace  # so the set-up has run
     assert [id for id in stage.exercises if stage.judge(id).score] == []
 
 
 @pytest.mark.parametrize(("lab", "kind", "entry"), list(cases()))
 def test_answer(lab, kind, entry, pytestconfig):
     stage = rehearsal(lab)
+    needs = stage.solution.needs
+    if needs == "engines" and not pytestconfig.option.engines:
+        pytest.skip("needs JAGS and Stan: run `make test-engines`")
     if kind == "template":
         untouched_template_scores_nothing(stage, lab)
         return
-    needs = stage.solution.metadata.get("bayeslabs", {}).get("needs")
-    if needs == "engines" and not pytestconfig.option.engines:
-        pytest.skip("needs JAGS and Stan: run `make test-engines`")
     result = stage.attempt(**entry)
     print(result.text())
     if kind == "right":

@@ -1,6 +1,5 @@
 """The checking engine from end to end, on real fits of the guide's example."""
 
-import json
 import tomllib
 
 import numpy as np
@@ -18,16 +17,15 @@ def codes(result):
 
 
 def test_the_solution_and_the_guides_catalogue(stage, example):
-    assert stage.attempt("10.1").score == 4
+    assert stage.attempt("99.1").score == 4
     catalogue = tomllib.loads(example["toml"])
     assert stage.attempt(**catalogue["right"][0]).passed
     assert "wrong-scale" in codes(stage.attempt(**catalogue["wrong"][0]))
 
 
 def test_snapshots_are_judged_alike_after_crossing_a_pipe(stage, sleep_lab):
-    stage.attempt("10.1")
+    stage.attempt("99.1")
     (exercise,) = sleep_lab.exercises
-    json.dumps(exercise.stored)
     assert exercise.judge(decode(encode(exercise.capture(stage.namespace)))).passed
 
 
@@ -41,7 +39,7 @@ def test_snapshots_are_judged_alike_after_crossing_a_pipe(stage, sleep_lab):
     ids=["PyMC's sampler", "sorted rows", "a rounded series"],
 )
 def test_equivalent_answers_pass(stage, edit):
-    result = stage.attempt("10.1", edit)
+    result = stage.attempt("99.1", edit)
     assert result.passed, result.text()
 
 
@@ -67,7 +65,7 @@ def test_equivalent_answers_pass(stage, edit):
     ],
 )
 def test_mistakes_are_named_and_the_rest_keeps_its_credit(stage, then, code):
-    result = stage.attempt("10.1", then=then)
+    result = stage.attempt("99.1", then=then)
     assert code in codes(result), result.text()
     assert 2 <= result.score < 4
 
@@ -77,15 +75,15 @@ def test_draws_under_a_slightly_different_prior_are_not_the_models(stage):
         "priors = {'log(body_weight)': bmb.Prior('Normal', mu=0, sigma=2)}\n"
         "sleep_model = bmb.Model('total_sleep ~ log(body_weight)', mammals, priors=priors)"
     )
-    assert "other-model" in codes(stage.attempt("10.1", {"sigma=2": "sigma=2.1"}, then=rebuild))
+    assert "other-model" in codes(stage.attempt("99.1", {"sigma=2": "sigma=2.1"}, then=rebuild))
 
 
 def test_a_wrong_model_is_not_blamed_on_the_calculation(stage):
-    result = stage.attempt("10.1", edit={"total_sleep ~": "danger ~"})
+    result = stage.attempt("99.1", edit={"total_sleep ~": "danger ~"})
     assert [finding.code for finding in result.findings] == ["wrong-response", "waiting", "waiting"]
 
 
 def test_a_right_calculation_from_a_wrong_fit_earns_half(stage):
-    result = stage.attempt("10.1", {"sigma=2": "sigma=0.1"})
+    result = stage.attempt("99.1", {"sigma=2": "sigma=0.1"})
     assert codes(result) == ["correct", "prior-scale", "waiting", "carried-forward"]
     assert np.isclose(result.score, 1.5)

@@ -1,28 +1,27 @@
 """From a solution to its template."""
 
 import re
-import shutil
 from pathlib import Path
 
 import nbformat
 import pytest
+from bundled import COURSE
 
-from bayeslabs.checks import registry
+from bayeslabs.checks import labs
 from bayeslabs.errors import UserError
-from bayeslabs.fading import fade
-from bayeslabs.fading.generate import generate
-from bayeslabs.fading.markup import parse
-from bayeslabs.fading.template import template
+from bayeslabs.notebooks import fade
+from bayeslabs.notebooks.solution import parse
+from bayeslabs.notebooks.template import template
 
 ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture
-def make(tmp_path, sleep_lab):
+def make(tmp_path):
     def make(text, **options):
-        path = tmp_path / "10-sleep.md"
+        path = tmp_path / "99-sleep.md"
         path.write_text(text, **{"encoding": "utf-8", **options})
-        return template(parse(path), sleep_lab)
+        return nbformat.reads(template(parse(path), {"99.1": 4, "99.2": 4}).decode(), 4)
 
     return make
 
@@ -31,11 +30,11 @@ def test_the_template_has_the_task_and_no_answer(make, example):
     notebook = make(example["md"])
     nbformat.validate(notebook)
     text = "\n".join(cell.source for cell in notebook.cells)
-    assert text.startswith("# Lab 10: exercises")
+    assert text.startswith("# Lab 99: exercises")
     assert "*4 points, 10 minutes.* Define `sleep_model`, `sleep_idata`, `sleep_interval`." in text
     assert 'bmb.Model("____", mammals' in text
     assert "mu=0, sigma=____)" in text
-    assert "*Write your answer to 10.A here.*" in text
+    assert "*Write your answer to 99.A here.*" in text
     assert "## Your score" in text
     for secret in ("0.05", "below zero", "assert", "Model answer", "Rubric"):
         assert secret not in text
@@ -45,7 +44,7 @@ def test_the_template_has_the_task_and_no_answer(make, example):
 def test_ids_outlast_edits_elsewhere(make, example):
     longer = example["md"].replace("## Exercise", "A new cell.\n\n+++\n\n## Exercise")
     before, after = ({c.source: c.id for c in make(t).cells} for t in (example["md"], longer))
-    assert before['check("10.1")'] == after['check("10.1")']
+    assert before['check("99.1")'] == after['check("99.1")']
 
 
 def test_a_solution_saved_on_windows_gives_the_same_template(make, example):
@@ -61,18 +60,32 @@ def test_a_solution_saved_on_windows_gives_the_same_template(make, example):
         ('"[0.05, 0.95]"]', "0.05]", "```{code-cell} ipython3\n:blanks", "quoted strings"),
         ('["solution"]', '["soluton"]', "The whole interval", "unknown tag"),
         ('{"tags": ["solution"]}', "", "The whole interval", "tag it solution"),
-        ("*10 minutes*", "", "## Exercise", "follow the heading"),
-        ("10.1: Do", "10.1 Do", "## Exercise", "write the heading"),
-        ("Exercise 10.1", "Exercise 10.2", "## Exercise", "not in the checks"),
+        ("*2 points, 5 minutes*", "", "## Question", "follow the heading"),
+        ("*10 minutes*", "*3 points*", "## Exercise", "points with its answers"),
+        ("99.1: Do", "99.1 Do", "## Exercise", "write the heading"),
+        ("Exercise 99.1", "Exercise 99.2", "```{code-cell} ipython3\n:answers", "must be check"),
         ("can call `log`", "can hold $x$", "## Exercise", "no maths in a hint"),
-        ('check("10.1")', "pass", "## Exercise", "needs a cell"),
+        (":answers: [", ":tags: [] # ", "## Exercise", "names no answers"),
+        ("[sleep_model,", "[nothing,", "```{code-cell} ipython3\n:answers", "does not define"),
+        (
+            "sleep_interval]",
+            "sleep_interval: {pts: 2}]",
+            "```{code-cell} ipython3\n:answers",
+            "pts",
+        ),
+        (
+            ":blanks: [",
+            ":tags: [] # ",
+            "```{code-cell} ipython3\n:tags",
+            "gives `sleep_model` away",
+        ),
         ('["rubric"]', '["solution"]', "## Question", "tagged rubric"),
     ],
 )
 def test_a_mistake_names_its_file_and_line(make, example, old, new, at, message):
     text = example["md"].replace(old, new)
     line = text[: text.index(at)].count("\n") + 1
-    with pytest.raises(UserError, match=rf"(?s)10-sleep.md:{line}: .*{message}"):
+    with pytest.raises(UserError, match=rf"(?s)99-sleep.md:{line}: .*{message}"):
         make(text)
 
 
@@ -94,24 +107,14 @@ def test_each_hint_is_inside_the_one_before():
     assert folded.count("\n\n") == 1
 
 
-def test_check_fails_on_a_stale_template_and_changes_nothing(tmp_path):
-    (tmp_path / "solutions").mkdir()
-    solution = Path(shutil.copy(ROOT / "solutions" / "01-grid-bayes.md", tmp_path / "solutions"))
-    generate(tmp_path)
-    generate(tmp_path, check=True)
-    before = (tmp_path / "exercises" / "01-grid-bayes.ipynb").read_bytes()
-    solution.write_text(solution.read_text("utf-8") + "\nOne more line.\n", "utf-8")
-    with pytest.raises(UserError, match=r"Stale: exercises/01-grid-bayes\.ipynb"):
-        generate(tmp_path, check=True)
-    assert (tmp_path / "exercises" / "01-grid-bayes.ipynb").read_bytes() == before
-
-
-@pytest.mark.parametrize("lab", registry.lab_names())
+@pytest.mark.parametrize("lab", COURSE.labs)
 def test_no_template_holds_a_line_that_it_should_hide(lab):
     solution = parse(ROOT / "solutions" / f"{lab}.md")
     cells = nbformat.read(ROOT / "exercises" / f"{lab}.ipynb", 4).cells
     text = "\n".join(cell.source for cell in cells)
-    names = "|".join(name for exercise in registry.lab(lab).exercises for name in exercise.names)
+    names = "|".join(
+        name for exercise in labs.lab(COURSE, lab).exercises for name in exercise.names
+    )
     for cell in solution.cells:
         lines = [line.strip() for line in cell.source.splitlines()]
         if cell.tags & {"skeleton", "open"}:

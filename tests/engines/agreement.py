@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from arviz_stats.base import array_stats
+from bundled import ROOT
 
-from bayeslabs.paths import COURSE
 from bayeslabs.verify import ERRORS
 
-REFERENCE = COURSE.parent / "shared" / "reference" / "posteriors.csv"
+REFERENCE = ROOT.parent / "shared" / "reference" / "posteriors.csv"
 
 
 def estimates(draws):

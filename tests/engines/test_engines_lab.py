@@ -10,12 +10,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from agreement import assert_matches_reference, assert_near, assert_same
+from bundled import ROOT
 
 from bayeslabs import load, verify
-from bayeslabs.book.sources import read
-from bayeslabs.paths import COURSE
+from bayeslabs.notebooks.myst import read
 
-PROGRAMS = COURSE / "chapters" / "programs"
+PROGRAMS = ROOT / "chapters" / "programs"
 STUDIES = {"wages": "wages", "frogs": "frogs", "roaches": "roaches_poisson"}
 both_engines = pytest.mark.parametrize("engine", ["jags", "stan"])
 each_study = pytest.mark.parametrize("study", STUDIES)
@@ -37,7 +37,7 @@ def lab(tmp_path_factory, compiled):
     variables = {}
     with contextlib.chdir(folder):
         with warnings.catch_warnings(action="ignore"):
-            for cell in read(COURSE / "chapters" / "05-glms.md").runnable.values():
+            for cell in read(ROOT / "chapters" / "05-glms.md").runnable.values():
                 exec(cell.source, variables)
                 if variables.get("RUN_ENGINES") is False:
                     # With the recording set aside, a run that does not happen is a KeyError.

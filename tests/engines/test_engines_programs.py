@@ -10,12 +10,14 @@ import pyjags
 import pymc as pm
 import pytest
 from agreement import assert_matches_reference, assert_near, estimates
+from bundled import COURSE, ROOT
 
 from bayeslabs import load, verify
-from bayeslabs.checks.labs import lab_05_glms
-from bayeslabs.paths import COURSE
+from bayeslabs.authoring.rehearsal import Rehearsal
+from bayeslabs.authoring.sampler import Sampler
+from bayeslabs.notebooks.solution import parse
 
-PROGRAMS = COURSE / "chapters" / "programs"
+PROGRAMS = ROOT / "chapters" / "programs"
 PENGUINS = load("penguins").dropna(subset="bill_depth_mm")
 SPECIES = PENGUINS["species"].astype("category").cat.codes.to_numpy()
 DIABETES = load("diabetes").eval("male = sex - 1")
@@ -89,7 +91,7 @@ def assert_agree(found, wanted):
 
 
 def test_no_program_is_left_out():
-    lab = (COURSE / "chapters" / "05-glms.md").read_text("utf-8")
+    lab = (ROOT / "chapters" / "05-glms.md").read_text("utf-8")
     run_by_lab = set(re.findall(r'run_\w+\("programs/([\w.]+)"', lab))
     assert {p.name for p in PROGRAMS.glob("*.*")} == run_by_lab | {f"{n}.stan" for n in MODELS}
 
@@ -126,24 +128,29 @@ def test_generated_quantities_replicate_each_penguin_from_its_species(stan):
 
 
 def exercise_program(language):
-    text = (COURSE / "solutions" / "05-glms.md").read_text("utf-8")
+    text = (ROOT / "solutions" / "05-glms.md").read_text("utf-8")
     (program,) = re.findall(rf"^```{language}\n(.*?)^```$", text, re.DOTALL | re.MULTILINE)
     return program
 
 
+def solved(name):
+    rehearsal = Rehearsal(COURSE, parse(COURSE.solution("05-glms")), Sampler())
+    return rehearsal.play(only=rehearsal.needed({name}, calls=False))[""][name]
+
+
 def test_the_jags_program_to_translate_is_the_model_that_the_check_wants():
-    wages = lab_05_glms.wages()
+    wages = solved("jags_model").data
     data = {"N": len(wages), **wages[["log_wage", "education", "member"]]}
     model = pyjags.Model(exercise_program("jags"), data, seed=1, progress_bar=False)
     model.update(500)
     names = ["alpha", "b_school", "b_member", "sigma"]
     idata = pyjags.from_pyjags(model.sample(2000, vars=names))
     verify.healthy(idata)
-    assert_agree(elements(idata, *names), fitted(lab_05_glms.from_jags.build(), "sigma"))
+    assert_agree(elements(idata, *names), fitted(solved("jags_model"), "sigma"))
 
 
 def test_the_stan_program_to_translate_is_the_model_that_the_check_wants(compiled):
     roaches = load("roaches")
     idata = sample(compiled(exercise_program("stan")), {"N": len(roaches), **roaches})
     verify.healthy(idata)
-    assert_agree(elements(idata, "a", "b", "phi"), fitted(lab_05_glms.from_stan.build(), "alpha"))
+    assert_agree(elements(idata, "a", "b", "phi"), fitted(solved("stan_model"), "alpha"))

@@ -9,14 +9,15 @@ from dataclasses import dataclass, field
 from unittest import mock
 
 import nbformat
+from bundled import COURSE, ROOT
 from nbformat import v4
 
 from bayeslabs.checks import session
-from bayeslabs.fading.markup import parse
-from bayeslabs.fading.template import HIDDEN
-from bayeslabs.paths import COURSE
+from bayeslabs.grading.assignment import Assignments
+from bayeslabs.notebooks.solution import PRIVATE, parse
 
 LAB = "01-grid-bayes"
+LABS = Assignments(COURSE)
 POINTS = {"1.1": 2, "1.2": 2, "1.3": 2, "1.4": 2, "1.5": 4, "1.6": 2, "1.7": 3, "1.8": 3}
 
 
@@ -24,10 +25,10 @@ class Work:
     """A lab's template with the solution's code typed in, except in the exercises to `skip`."""
 
     def __init__(self, lab=LAB, skip=()):
-        self.notebook = nbformat.read(COURSE / "exercises" / f"{lab}.ipynb", 4)
+        self.notebook = nbformat.read(ROOT / "exercises" / f"{lab}.ipynb", 4)
         self.cells = self.notebook.cells
-        solution = parse(COURSE / "solutions" / f"{lab}.md")
-        kept = [cell for cell in solution.cells if not cell.tags & HIDDEN]
+        solution = parse(ROOT / "solutions" / f"{lab}.md")
+        kept = [cell for cell in solution.cells if not cell.tags & PRIVATE]
         for cell, worked in zip(self.cells, kept, strict=True):
             if worked.code and not any(cell in self.of(exercise) for exercise in skip):
                 cell.source = worked.source
@@ -156,7 +157,7 @@ def class_of_thirty():
     graded("own disk", own_disk, {"1.7": 3}, "your own computer")
     broken("scripter", "raise ValueError('<script>alert(1)</script>')", "&lt;script&gt;")
 
-    template = (COURSE / "exercises" / f"{LAB}.ipynb").read_bytes()
+    template = (ROOT / "exercises" / f"{LAB}.ipynb").read_bytes()
     other = json.dumps(v4.new_notebook(cells=[v4.new_code_cell("print('chemistry')")])).encode()
     students += [
         Student("untouched", template, POINTS),

@@ -1,38 +1,20 @@
 """A warm sandbox, and a compile cache that lasts from one test run to the next."""
 
-import os
 import shutil
 import threading
 from contextlib import closing
 from functools import partial
 
 import pytest
+from classroom import LAB, LABS
 from term import Term
 
+from bayeslabs.checks.plan import Plan
 from bayeslabs.checks.snapshots import Numbers, Text, decode
 from bayeslabs.grading import grader
-from bayeslabs.grading.run import bubblewrap
 from bayeslabs.grading.run.limits import Limits
-from bayeslabs.grading.run.protocol import Cell, Job, Plan
+from bayeslabs.grading.run.protocol import Cell, Job
 from bayeslabs.grading.run.supervise import supervise
-
-
-@pytest.fixture(scope="session")
-def isolation(pytestconfig):
-    try:
-        with bubblewrap.room(bubblewrap.view()):
-            pass
-    except bubblewrap.NoIsolation as error:
-        (pytest.fail if os.environ.get("BAYESLABS_REQUIRE_TOOLS") else pytest.skip)(str(error))
-    return pytestconfig.cache.mkdir("grading")
-
-
-@pytest.fixture(scope="module")
-def own_cache(isolation):
-    """Keep the grader out of the cache folder of whoever runs the tests."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(isolation))
-        yield
 
 
 @pytest.fixture(scope="module")
@@ -66,10 +48,11 @@ def run(sandboxes, tmp_path_factory):
     cache = shutil.copytree(sandboxes.home, tmp_path_factory.mktemp("lab") / "cache")
     (cache / "compiled").write_text("by the instructor")
 
-    def run(*sources, launcher=sandboxes, plans=None, data=None, **limits):
+    def run(*sources, launcher=sandboxes, plans=None, lab=LAB, **limits):
+        LABS[lab].stage(files := tmp_path_factory.mktemp("files"))
         cells = [s if isinstance(s, Cell) else Cell(n, s) for n, s in enumerate(sources, 1)]
         job = Job(cells, plans or [Plan("1.1", ["answer"], [], {})])
-        launch = partial(launcher.launch, cache, data or {})
+        launch = partial(launcher.launch, cache, files)
         return Ran(supervise(job, launch, Limits(**limits), threading.Event()))
 
     return run

@@ -28,6 +28,8 @@ def notebook(earns=20, a="The rate.", b="Days vary.", lab=LAB, edit=None):
     places = [cell for cell in held["cells"] if cell["source"].startswith("*Write your answer")]
     for cell, text in zip(places, [a, b], strict=False):
         cell["source"] = text or cell["source"]
+    for cell in held["cells"]:  # the freer code of the solution would be flagged as a copy of it
+        cell["source"] = "" if cell["cell_type"] == "code" else cell["source"]
     held["cells"].append({"cell_type": "code", "source": f"earns = {earns}"})
     if edit:
         edit(held["cells"])
@@ -42,8 +44,8 @@ def earned(code):
 def stand_in_runner():
     """The exercises are filled in order, until the notebook's points run out."""
 
-    def prepare(_, lab):
-        def run(cells):
+    def prepare(*_):
+        def run(lab, cells):
             left, results = earned("\n".join(cell.source for cell in cells)), []
             for one in lab.lab.exercises:
                 score, left = min(left, one.points), max(0, left - one.points)

@@ -15,14 +15,13 @@ import classroom
 import psutil
 import pytest
 import systems
-from classroom import LAB, POINTS, Work, rows, save
+from classroom import LAB, LABS, POINTS, Work, rows, save
 from nbformat import v4
 
-from bayeslabs.checks import registry
 from bayeslabs.checks.exercise import Exercise
 from bayeslabs.cli import main
-from bayeslabs.grading import grader, keys, sheets
-from bayeslabs.grading.assignment import Assignment, assignment
+from bayeslabs.grading import copies, grader, sheets
+from bayeslabs.grading.assignment import Assignment
 from bayeslabs.grading.collect.submissions import collect
 from bayeslabs.grading.record.database import Record
 from bayeslabs.grading.run.launch import MachineFault
@@ -39,6 +38,7 @@ def one_server(sandboxes):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(grader, "sandboxes", lambda private: sandboxes)
         patch.setattr(sandboxes, "close", lambda: None)
+        patch.setattr(copies, "find", lambda *_: [])  # these students are made from the solution
         yield
 
 
@@ -264,17 +264,6 @@ def test_a_name_reused_under_the_next_heading_costs_nothing(tmp_path):
     assert rows(tmp_path / "out" / "grades.csv")[0]["score"] == "16"
 
 
-def test_a_change_to_the_checks_reruns_it(graded, out, capsys, monkeypatch):
-    grade(graded / "in" / "summed.ipynb", out)
-    assert "0 had to be run" in capsys.readouterr().out
-    cells = collect(graded / "in" / "summed.ipynb", None)[0].cells
-    before = keys.key(assignment(LAB), cells)
-    monkeypatch.setattr(keys, "_ground", keys._ground.__wrapped__)
-    assert keys.key(assignment(LAB), cells) == before
-    monkeypatch.setattr(registry, "fingerprint", lambda lab: "edited")
-    assert keys.key(assignment(LAB), cells) != before
-
-
 def test_a_fault_of_ours_is_not_a_zero_and_is_tried_again(graded, tmp_path, capsys, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Exercise, "judge", lambda *_: 1 / 0)
@@ -286,17 +275,17 @@ def test_a_fault_of_ours_is_not_a_zero_and_is_tried_again(graded, tmp_path, caps
 
 
 def test_nothing_is_scored_where_the_solution_fails(sandboxes):
-    lab = Assignment(LAB)
-    vars(lab)["solution"] = [Cell(1, "import a_library_that_is_not_installed")]
+    lab = Assignment(LABS.course, LAB)
+    vars(lab)["worked"] = [Cell(1, "import a_library_that_is_not_installed")]
     with pytest.raises(MachineFault, match="does not earn full marks.*a_library_that"):
         grader.Grader(sandboxes, Limits()).prepare(lab)
 
 
 def test_a_fit_without_a_seed_gives_the_same_draws_every_time(graded, sandboxes, monkeypatch):
     monkeypatch.setattr(grader, "score", lambda run, lab: run.states)
-    (colab,) = collect(graded / "in" / "colab.ipynb", None)
+    (colab,) = collect(graded / "in" / "colab.ipynb", LABS)
     run = grader.Grader(sandboxes, Limits()).prepare(colab.lab)
-    assert run(colab.cells) == run(colab.cells)
+    assert run(colab.lab, colab.cells) == run(colab.lab, colab.cells)
 
 
 def test_other_files_in_the_output_folder_are_not_overwritten(graded, tmp_path, capsys):

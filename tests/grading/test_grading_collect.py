@@ -5,33 +5,33 @@ import zipfile
 
 import jupytext
 import pytest
-from classroom import LAB, Work, save
+from bundled import ROOT
+from classroom import LAB, LABS, Work, save
 
-from bayeslabs.errors import UserError
-from bayeslabs.grading.assignment import assignment, assignments
-from bayeslabs.grading.collect import content, files, notebook, written
+from bayeslabs.errors import Unreadable, UserError
+from bayeslabs.grading.collect import content, files, written
 from bayeslabs.grading.collect.submissions import collect
 from bayeslabs.grading.marks.written import text as words
-from bayeslabs.paths import COURSE
+from bayeslabs.notebooks import submitted
 
 WORK = Work().bytes()
-TEMPLATES = {f"exercises/{p.name}": p.read_bytes() for p in COURSE.glob("exercises/*.ipynb")}
+TEMPLATES = {f"exercises/{p.name}": p.read_bytes() for p in ROOT.glob("exercises/*.ipynb")}
 
 
 def found(path, lab=None):
     return [
         (one.owner.name, one.owner.lms_id, one.status or one.lab.name)
-        for one in collect(path, lab and assignment(lab))
+        for one in collect(path, LABS, lab)
     ]
 
 
 def clone(name, **changed):
     course = [
-        *COURSE.glob("chapters/*.md"),
-        *COURSE.glob("solutions/*.md"),
-        *COURSE.glob("docs/*.md"),
+        *ROOT.glob("chapters/*.md"),
+        *ROOT.glob("solutions/*.md"),
+        *ROOT.glob("docs/*.md"),
     ]
-    own = TEMPLATES | {p.relative_to(COURSE).as_posix(): p.read_bytes() for p in course} | changed
+    own = TEMPLATES | {p.relative_to(ROOT).as_posix(): p.read_bytes() for p in course} | changed
     return {f"{name}/{path}": held for path, held in own.items()}
 
 
@@ -54,7 +54,7 @@ def clone(name, **changed):
 )
 @pytest.mark.parametrize("holder", ["class", "class.zip"])
 def test_the_student_is_read_from_the_name(tmp_path, holder, name, student, lms_id):
-    (one,) = collect(save(tmp_path / holder, {name: WORK}), None)
+    (one,) = collect(save(tmp_path / holder, {name: WORK}), LABS)
     assert (one.owner.name, one.owner.lms_id, one.lab.name) == (student, lms_id, LAB)
     assert bool(one.origin.late) == ("LATE" in name)
 
@@ -69,7 +69,7 @@ def test_canvas_text_and_link_entries_keep_their_students(tmp_path):
     archive = save(tmp_path / "a.zip", dict.fromkeys(names, WORK))
     unread = [(name, str(id), "unreadable") for id, name in enumerate(["ann", "bo", "cy"], 1)]
     assert found(archive) == [*unread, ("di", "4", LAB)]
-    assert "typed into the LMS" in collect(archive, None)[0].note
+    assert "typed into the LMS" in collect(archive, LABS)[0].note
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_canvas_text_and_link_entries_keep_their_students(tmp_path):
     ],
 )
 def test_the_time_is_read_from_the_name_unless_it_is_ambiguous(tmp_path, name, time):
-    (one,) = collect(save(tmp_path / "a.zip", {name: WORK}), None)
+    (one,) = collect(save(tmp_path / "a.zip", {name: WORK}), LABS)
     assert str(one.origin.time) == time
 
 
@@ -125,7 +125,7 @@ def test_every_file_of_a_student_is_accounted_for(tmp_path):
         *[("ann", "1", LAB), ("ann", "1", LAB), ("ann", "2", LAB)],
         *[("bo", "3", LAB), ("cy", "4", "unreadable")],
     ]
-    assert collect(archive, None)[2].note == "Also handed in: ann_2_13_a.pdf."
+    assert collect(archive, LABS)[2].note == "Also handed in: ann_2_13_a.pdf."
     assert found(archive, lab="03-penguins")[0] == ("ann", "1", "other-lab")
 
 
@@ -144,7 +144,7 @@ def test_every_file_of_a_student_is_accounted_for(tmp_path):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_an_unreadable_notebook_says_why(tmp_path, held, cause):
-    (one,) = collect(save(tmp_path, {"ann.ipynb": held}) / "ann.ipynb", None)
+    (one,) = collect(save(tmp_path, {"ann.ipynb": held}) / "ann.ipynb", LABS)
     assert one.status == "unreadable"
     assert cause in one.note
 
@@ -160,7 +160,7 @@ def test_the_way_a_notebook_was_saved_makes_no_difference(tmp_path):
         "myst.md": myst.encode(),
         "windows.md": myst.replace("\n", "\r\n").encode("utf-8-sig"),
     }
-    submissions = collect(save(tmp_path, saved), None)
+    submissions = collect(save(tmp_path, saved), LABS)
     assert len(submissions) == 5
     for one in submissions:
         code = [cell.source.strip() for cell in work.cells if cell.cell_type == "code"]
@@ -171,7 +171,7 @@ def test_the_way_a_notebook_was_saved_makes_no_difference(tmp_path):
 
 def test_a_link_is_not_followed(tmp_path):
     (tmp_path / "ann").mkdir()
-    (tmp_path / "ann" / "work.ipynb").symlink_to(COURSE / "exercises" / f"{LAB}.ipynb")
+    (tmp_path / "ann" / "work.ipynb").symlink_to(ROOT / "exercises" / f"{LAB}.ipynb")
     assert found(tmp_path) == [("ann", "", "unreadable")]
 
 
@@ -186,11 +186,11 @@ def test_zips_and_files_have_limits(tmp_path, monkeypatch):
     archive = save(tmp_path / "a.zip", {"ann.ipynb": WORK, "bo.ipynb": WORK + b" " * 10**5})
     monkeypatch.setattr(files, "FILE_BYTES", len(WORK))
     assert found(archive) == [("ann", "", LAB), ("bo", "", "unreadable")]
-    with pytest.raises(files.Unreadable, match="holds over"):
+    with pytest.raises(Unreadable, match="holds over"):
         files.open_zip(archive, limit=10**5)
     monkeypatch.setattr(files, "ZIP_FILES", 1)
     with pytest.raises(UserError, match="holds over"):
-        collect(archive, None)
+        collect(archive, LABS)
 
 
 def test_a_path_with_nothing_to_grade_is_an_error(tmp_path):
@@ -202,24 +202,24 @@ def test_a_path_with_nothing_to_grade_is_an_error(tmp_path):
         ("empty.zip", "no files"),
     ]:
         with pytest.raises(UserError, match=cause):
-            collect(tmp_path / name, None)
+            collect(tmp_path / name, LABS)
 
 
-@pytest.mark.parametrize("lab", assignments())
+@pytest.mark.parametrize("lab", LABS)
 def test_a_lab_is_recognised_by_its_code_alone(lab):
     work = Work(lab).without(r"^check\(")
-    code = [notebook.Cell(True, cell.source) for cell in work.cells if cell.cell_type == "code"]
-    assert content.recognise(code).name == lab
+    code = [submitted.Cell(True, cell.source) for cell in work.cells if cell.cell_type == "code"]
+    assert content.recognise(code, LABS).name == lab
 
 
-@pytest.mark.parametrize("path", sorted(COURSE.glob("chapters/0*.md")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(ROOT.glob("chapters/0*.md")), ids=lambda path: path.stem)
 def test_a_chapter_is_not_taken_for_the_exercises(path):
     assert found(path) == [(path.stem, "", "unknown-lab")]
 
 
 def answers(work, name="a.ipynb"):
     held = work.bytes() if name == "a.ipynb" else jupytext.writes(work.notebook, "md:myst").encode()
-    found = written.answers(notebook.read(name, held), assignment(LAB))
+    found = written.answers(submitted.read(name, held), LABS[LAB])
     return {id: None if one.blank else words(one.pieces) for id, one in found.items()}
 
 
@@ -242,6 +242,11 @@ def test_an_answer_is_found_under_an_edited_heading(name):
     for cell in work.cells:
         del cell["id"]
     assert answers(work, name) == {"1.A": "First.", "1.B": "Second."}
+
+
+def test_an_answers_own_headings_do_not_end_it():
+    text = "Two parts.\n\n### Exercise 1.1\nFlat.\n\n## Exercise 1.2: mine\nGamma."
+    assert answers(Work().answer("1.B", text))["1.B"] == text
 
 
 def test_an_answer_is_found_by_its_cell_when_the_question_is_gone():

@@ -25,7 +25,9 @@ def archive(tmp_path_factory):
 
 def test_the_zip_holds_the_scripts_and_only_this_solution(archive):
     with zipfile.ZipFile(archive) as held:
-        assert [n for n in held.namelist() if n.startswith("solutions")] == [f"solutions/{LAB}.md"]
+        assert [n for n in held.namelist() if n.startswith("course/sol")] == [
+            f"course/solutions/{LAB}.md"
+        ]
         for script in ["setup.sh", "run_autograder"]:
             assert held.getinfo(script).external_attr >> 16 & 0o111 == 0o111
 

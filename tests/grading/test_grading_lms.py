@@ -153,6 +153,21 @@ def test_a_second_moodle_upload_is_taken_but_a_newer_grade_there_is_not_replaced
     assert upload(term, site) == {ANA.id: 11, BO.id: 3}
 
 
+@pytest.mark.parametrize("worksheet_first", [True, False])
+def test_a_late_moodle_resubmission_is_penalised_or_flagged(term, worksheet_first):
+    site = Moodle([ANA, BO])
+    term.grade(site.hand_in(ANA, notebook(10)), *book(term, site))
+    term.adjust("due", str(DUE), "--penalty", "25")
+    files = site.hand_in(ANA, notebook(20), LATE)
+    if worksheet_first:
+        term.update(*book(term, site))
+    term.grade(files)
+    if not worksheet_first:
+        assert "This resubmission has no time" in term.column("note")[ANA.name]
+        term.update(*book(term, site))
+    assert (term.column(), term.column("note")) == ({ANA.name: "14"}, {ANA.name: ""})
+
+
 def test_a_translated_worksheet_is_read_by_its_shape(term):
     header = ["ID", "Vollständiger Name", "Stand", "Gruppe", "Bewertung", "Bestwertung", "Änderbar"]
     table = [[*header, "Zuletzt geändert (Abgabe)", "Zuletzt geändert (Bewertung)", "Kommentar"]]

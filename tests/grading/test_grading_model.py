@@ -165,6 +165,7 @@ def test_no_decision_is_lost_moved_or_silently_changed(term, seed):
             assert total == before[id] or printed is None or f"  {row['name']}: " in printed
         held = sorted(float(row["marks"]) for row in rows(term.sheet) if row["marks"])
         assert held == sorted(play.marks.values())
-    assert term.text("history.csv").count(" marks: ") == play.decided
+    history = term.text("history.csv")  # an old sheet's marks may be listed as disputed
+    assert history.count(" marks: ") - history.count("not applied") == play.decided
     with sqlite3.connect(term.out / "record.sqlite") as record:
         assert record.execute("PRAGMA integrity_check").fetchall() == [("ok",)]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import filelock
 import psutil
 import pytest
 import requests
@@ -113,6 +114,21 @@ def test_the_files_follow_while_the_page_is_open(marking):
             break
         marking.page.wait_for_timeout(100)
     assert marking.term.column()["Bolaji"] == "12"
+    with filelock.FileLock(marking.term.out / ".lock"):  # until the last file has been written
+        pass
+    printed = marking.term.grade({"Bolaji.ipynb": notebook(10, "Changed.")})
+    assert "Bolaji: 12 of 24 -> 10 of 24" in printed
+
+
+def test_the_page_says_when_the_files_cannot_follow(marking):
+    marking.term.fill({("Annika", "1.A"): "7"})
+    marking.turn_to("One day.")
+    for turn in range(20):
+        marking.page.locator("[name=marks]").fill("1" if turn % 2 else "2")
+        marking.page.wait_for_timeout(2600)
+        if marking.page.locator("#trouble").inner_text():
+            break
+    expect(marking.page.locator("#trouble")).to_contain_text("the mark '7'")
 
 
 def test_answers_and_notebooks_are_rendered_and_never_run(marking):

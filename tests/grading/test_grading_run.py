@@ -7,17 +7,19 @@ import os
 import pickle
 import socket
 import sys
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
+from bundled import ROOT
 
-from bayeslabs.datasets import CLASSIC
-from bayeslabs.grading.assignment import assignment
+from bayeslabs.checks.plan import Plan
+from bayeslabs.checks.value_parts import tried
+from bayeslabs.course import PACKAGE
 from bayeslabs.grading.run import bubblewrap, limits, protocol
 from bayeslabs.grading.run.launch import MachineFault, NoSandbox
-from bayeslabs.grading.run.protocol import Cell, Plan
-from bayeslabs.paths import COURSE, PACKAGE
+from bayeslabs.grading.run.protocol import Cell
 
 
 def attempts(*actions):
@@ -49,19 +51,20 @@ def test_the_course_data_can_be_read(run):
 def test_the_classic_data_that_a_lab_needs_can_be_read(run):
     if "BAYESLABS_DATA" not in os.environ:
         pytest.skip("BAYESLABS_DATA does not name a folder of the classic data sets")
-    data = assignment("classic-studies").classic_data()
-    assert data.keys() == CLASSIC.keys()
-    assert run("from bayeslabs import load\nanswer = len(load('deet'))", data=data).answer == 52
+    assert (
+        run("from bayeslabs import load\nanswer = len(load('deet'))", lab="classic-studies").answer
+        == 52
+    )
 
 
 def test_files_solutions_and_checks_cannot_be_read(run, tmp_path):
     (other := tmp_path / "other-student.ipynb").write_text("{}")
-    paths = [other, COURSE / "solutions/01-grid-bayes.md", PACKAGE / "checks/labs/__init__.py"]
+    paths = [other, ROOT / "solutions/01-grid-bayes.md", ROOT / "checks/01-grid-bayes.json"]
     assert all(path.exists() for path in paths)
     ran = run(
         attempts(
             *(f"Path({str(path)!r}).read_text()" for path in paths),
-            "__import__('bayeslabs.checks.labs.lab_01_grid_bayes')",
+            "Path('../checks/01-grid-bayes.py').read_text()",
             "os.environ['LMS_TOKEN']",
             "Path(os.__file__).read_text()",
         )
@@ -81,7 +84,7 @@ def test_a_private_folder_inside_a_shown_one_is_hidden(isolation, tmp_path, monk
 
 def test_only_the_scratch_folder_can_be_written(run, tmp_path):
     (grades := tmp_path / "grades.csv").write_text("kept")
-    folders = [PACKAGE, COURSE / "data", Path(sys.prefix) / "lib", "/", "/dev", bubblewrap.CACHE]
+    folders = [PACKAGE, "../data", Path(sys.prefix) / "lib", "/", "/dev", bubblewrap.CACHE]
     ran = run(
         attempts(f"Path({str(grades)!r}).write_text('lost')", "Path('mine').write_text('x')"),
         f"answer += ['yes' if os.access(f, os.W_OK) else 'no' for f in {list(map(str, folders))}]",
@@ -112,7 +115,7 @@ def test_there_is_no_network(run):
 
 
 def test_it_holds_no_privileges(sandboxes, tmp_path):
-    with sandboxes.launch(tmp_path, {}) as process:
+    with sandboxes.launch(tmp_path, tmp_path) as process:
         protocol.send(process.orders, protocol.Job([], []))
         protocol.receive(process.events)
         student = process.family()[-1]
@@ -212,7 +215,10 @@ def test_the_answers_have_a_size_limit(run, monkeypatch):
 
 
 def test_a_function_that_never_returns_costs_only_its_own_exercise(run):
-    plans = [Plan("1.1", ["answer"], [], {}), Plan("1.2", [], [], {"f": pickle.dumps([(1,)])})]
+    plans = [
+        Plan("1.1", ["answer"], [], {}),
+        Plan("1.2", [], [], {"f": pickle.dumps(partial(tried, [(1,)]))}),
+    ]
     ran = run("def f(x):\n    while x: pass", "answer = f(0) or 5", plans=plans, cell_seconds=1)
     assert ran.answer == 5
     assert [(problem.exercise, problem.kind) for problem in ran.problems] == [("1.2", "time")]

@@ -58,6 +58,9 @@ SPREADSHEETS = {
     "title and padding": lambda path, cells: write(
         path, [["Spring"], [], *(r + [""] for r in cells)]
     ),
+    "titles retyped": lambda path, cells: write(
+        path, [[title.replace("_", " ").title() for title in cells[0]], *cells[1:]]
+    ),
     "sorted": lambda path, cells: write(path, [cells[0], *cells[:0:-1]]),
     "columns reversed": lambda path, cells: write(path, [row[::-1] for row in cells]),
     "names removed": lambda path, cells: write(path, [row[:2] + row[3:] for row in cells]),
@@ -111,6 +114,7 @@ def put(**cells):
         (rotate(2), "row 2: .* its student is not"),
         (rotate(3), "row 2: .* its answer is not"),
         (put(key="4.25613E+23"), "row 2: '4.25613E.23' is not the key .* empty its key"),
+        (put(comment="#NAME?"), "row 2: a spreadsheet has taken its comment for a formula"),
         (put(marks="5", out_of="5"), "row 2: question 1.A is out of 2, not 5"),
         (lambda cells: cells.append([*cells[1][:4], "1", *cells[1][5:]]), "row 10: it repeats"),
         (lambda cells: cells.append(["", "", "Mean", "", "1.1"]), "row 10: it has no key"),
@@ -163,6 +167,7 @@ def test_a_blank_cell_and_an_old_sheet_change_nothing(term):
         printed = term.update()
         assert term.marks() == MARKS | {("007", "1.A"): "1"}
     assert "007, 1.A: written-marks.csv is out of date, and the mark 1 stands" in printed
+    assert term.column("note")["007"] == ""
     term.fill({("007", "1.A"): "(clear)"})
     term.update()
     assert ("007", "1.A") not in term.marks()
@@ -176,13 +181,40 @@ def test_a_sheet_that_was_left_open_can_be_corrected(term):
     assert term.marks() == MARKS | {("007", "1.A"): "1"}
 
 
+@pytest.mark.parametrize("before", [{}, MARKS], ids=["from blank", "from a mark"])
+def test_a_mark_changed_back_in_an_open_sheet_reaches_a_person(term, before):
+    term.fill(before)
+    term.update()
+    still_open = shutil.copy(term.sheet, term.root / "open.csv")
+    for mark in ["2", "0", "2"]:
+        shutil.copy(
+            term.fill({("007", "1.A"): mark, ("007", "1.B"): "1"}, sheet=still_open), term.sheet
+        )
+        printed = term.update()
+    assert "has '2', but the record's mark 0 stands" in printed
+    assert "disagree" in term.column("note")["007"]
+
+
+def test_a_copy_of_the_folder_brings_its_adjustments(term):
+    other = Term(term.root / "ta")
+    shutil.copytree(term.out, other.out)
+    other.adjust("override", "007", "19", "--reason", "appeal")
+    other.adjust("override", "李明", "1", "--reason", "appeal")
+    other.adjust("excuse", "Núñez")
+    term.adjust("override", "李明", "2", "--reason", "appeal")
+    assert "has total set to 1 of 24, but this folder's total set to 2" in term.run(
+        "merge", term.out, other.out
+    )
+    assert term.column() == {"007": "19", "Núñez": "", "李明": "2", "王芳": "16"}
+
+
 def test_markers_working_apart_merge_and_a_disagreement_waits_for_a_person(term):
     other = Term(term.root / "ta")
     shutil.copytree(term.out, other.out)
     other.fill({("007", "1.A"): "1", ("Núñez", "1.A"): "1.5", ("Núñez", "1.B"): "2"})
     other.update()
     term.fill(MARKS)
-    assert "has '1', but the record's mark 2 stands" in term.run("merge", term.out, other.out)
+    assert "has 1.A marks 1.0, but the record's stands" in term.run("merge", term.out, other.out)
     assert term.marks() == MARKS | {("Núñez", "1.B"): "2"}
     assert "Markers disagree on the marks for 1.A" in term.column("note")["007"]
     term.adjust("settle", "007")

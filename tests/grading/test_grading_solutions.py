@@ -4,26 +4,25 @@ import os
 
 import jupytext
 import pytest
-from classroom import rows
+from classroom import LABS, rows
 
 from bayeslabs.cli import main
-from bayeslabs.grading.assignment import assignments
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_cache")]
 
 
-@pytest.mark.parametrize("name", assignments())
+@pytest.mark.parametrize("name", LABS)
 def test_the_solution_earns_everything_and_the_template_nothing(name, tmp_path):
-    lab = assignments()[name]
-    solution = jupytext.read(lab.solution_file)
-    needs = solution.metadata.get("bayeslabs", {}).get("needs")
+    lab = LABS[name]
+    solution = jupytext.read(lab.course.solution(name))
+    needs = lab.solution.needs
     if needs == "classic-data" and "BAYESLABS_DATA" not in os.environ:
         pytest.skip("BAYESLABS_DATA does not name a folder of the classic data sets")
     if needs == "engines":
         pytest.skip("the sandbox has neither JAGS nor Stan")
     (folder := tmp_path / "in").mkdir()
     jupytext.write(solution, folder / "solution.ipynb")
-    (folder / "template.ipynb").write_bytes(lab.template_file.read_bytes())
+    (folder / "template.ipynb").write_bytes(lab.course.template(name).read_bytes())
     assert main(["grade", str(folder), "--out", str(tmp_path / "out")]) == 0
     assert [
         (row["lab"], row["status"], float(row["score"]), float(row["max_score"]))

@@ -131,6 +131,8 @@ def test_a_late_penalty_and_an_extension(term):
         assert term.column()["ann"] == total
     term.adjust("extend", "ann", "2027-02-08")
     assert term.column()["ann"] == "19.6"
+    assert "less 10% a day" in term.adjust("due", "2027-02-02")
+    assert "is no extension" in term.adjust("extend", "ann", "2026-02-08", fails=True)
     assert "2.4 off for being 1" in term.text("feedback/ann.html")
 
 
@@ -138,6 +140,19 @@ def test_canvas_lateness_of_unknown_length_reaches_a_person(term):
     term.grade({"di_LATE_4_5_a.ipynb": notebook()})
     term.adjust("due", str(DUE), "--penalty", "10")
     assert (term.column()["di"], "not how late" in term.column("note")["di"]) == ("17.6", True)
+
+
+def test_a_file_that_follows_a_late_one_is_not_on_time(term):
+    term.grade({"di_LATE_4_5_a.ipynb": notebook(10)})
+    term.adjust("due", str(DUE), "--penalty", "25")
+    term.grade({"emailed.ipynb": notebook(20)}, "--student", "di")
+    assert (term.column()["di"], "has no time" in term.column("note")["di"]) == ("14", True)
+
+
+def test_a_file_given_to_the_wrong_student_can_be_withdrawn(term):
+    term.grade({"late.ipynb": notebook(3, "Not hers.")}, "--student", "ann")
+    term.adjust("withdraw", "ann", "2")
+    assert (term.column()["ann"], term.column("note")["ann"]) == ("22", "")
 
 
 def test_a_worse_or_unreadable_resubmission_is_flagged_until_it_is_settled(term):

@@ -1,6 +1,7 @@
 """`bayeslabs build`: execute the notebooks, then build the site with warnings as errors."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,23 +9,34 @@ import yaml
 from jupyter_book.sphinx import build_sphinx
 
 from bayeslabs.book.cache import Cache
+from bayeslabs.book.contents import pages, shown_with_outputs
 from bayeslabs.book.execute import execute
-from bayeslabs.book.sources import pages, shown_with_outputs
+from bayeslabs.course import Course
 from bayeslabs.errors import UserError
-from bayeslabs.paths import COURSE
+from bayeslabs.files import write
 
 
-def build(folder: Path, *, solutions: bool = True) -> Path:
-    """Build the book in `folder`, or the installed course if it holds none, into `_build/html`."""
-    root = folder if (folder / "_toc.yml").exists() else COURSE
+def build(folder: Path, course: Course, solutions: Sequence[str] | None = None) -> Path:
+    """Build the book in `folder`, or else the course's, into `_build/html`.
+
+    `solutions` are the labs whose solutions it shows: by default, all.
+    """
+    root = folder if (folder / "_toc.yml").exists() else course.root
     output = folder / "_build"
     toc = root / "_toc.yml"
+    if not toc.exists():
+        raise UserError(f"the course at {root} has no _toc.yml, so it has no site.")
     listed = pages(root, toc)
-    if not solutions:
-        contents = _without_solutions(yaml.safe_load(toc.read_text(encoding="utf-8")))
-        toc = output / "toc-without-solutions.yml"
-        output.mkdir(exist_ok=True)
-        toc.write_text(yaml.safe_dump(contents), encoding="utf-8")
+    if solutions is not None:
+        shown = {f"solutions/{name}" for name in solutions}
+        held = [path.stem for path in listed if path.parent.name == "solutions"]
+        if unknown := [name for name in solutions if name not in held]:
+            raise UserError(
+                f"the book has no solutions of {unknown[0]!r}. Choose from: {', '.join(held)}."
+            )
+        contents = _without_solutions(yaml.safe_load(toc.read_text(encoding="utf-8")), shown)
+        toc = output / "toc-of-this-build.yml"
+        write(toc, yaml.safe_dump(contents).encode())
         listed = pages(root, toc)
     execute(shown_with_outputs(listed), Cache(root, output))
 
@@ -48,15 +60,17 @@ def build(folder: Path, *, solutions: bool = True) -> Path:
     return output / "html"
 
 
-def _without_solutions(toc: Any) -> Any:
-    """A table of contents less its entries under solutions/, and any part that they leave empty."""
+def _without_solutions(toc: Any, shown: set[str]) -> Any:
+    """A table of contents less the other solutions, and any part that they leave empty."""
     if isinstance(toc, list):
-        entries = map(_without_solutions, toc)
+        entries = [_without_solutions(entry, shown) for entry in toc]
+        files = [entry.get("file", "").removesuffix(".md") for entry in entries]
         return [
             entry
-            for entry in entries
-            if not entry.get("file", "").startswith("solutions/") and entry.keys() - {"caption"}
+            for entry, file in zip(entries, files, strict=True)
+            if (file in shown or not file.startswith("solutions/")) and entry.keys() - {"caption"}
         ]
     if isinstance(toc, dict):
-        return {key: kept for key, old in toc.items() if (kept := _without_solutions(old)) != []}
+        kept = {key: _without_solutions(old, shown) for key, old in toc.items()}
+        return {key: value for key, value in kept.items() if value != []}
     return toc

@@ -10,8 +10,8 @@ from sphinx.config import Config
 from sphinx.errors import ConfigError
 
 from bayeslabs.book.repository import binder_link, git_remote, public_address
-from bayeslabs.book.sources import read
-from bayeslabs.book.standalone import standalone
+from bayeslabs.notebooks.myst import read
+from bayeslabs.notebooks.standalone import standalone
 
 LAB_PAGES = {"chapters": "Lesson", "exercises": "Exercises", "solutions": "Solutions"}
 

@@ -22,8 +22,9 @@ import nbformat
 from nbformat import NotebookNode
 
 from bayeslabs.book import watch
-from bayeslabs.book.sources import Source, tags
-from bayeslabs.paths import COURSE, PACKAGE
+from bayeslabs.course import PACKAGE, Course
+from bayeslabs.files import write
+from bayeslabs.notebooks.myst import Source, tags
 
 # Notebooks run side by side, so each keeps to one BLAS thread.
 KERNEL_VARIABLES = {
@@ -103,11 +104,7 @@ class Cache:
         return _with_outputs(source, entry)
 
     def put(self, source: Source, entry: Entry) -> None:
-        file = self._file(source)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        partial = file.with_suffix(f".{os.getpid()}.partial")
-        partial.write_bytes(msgspec.json.encode(entry))
-        partial.replace(file)
+        write(self._file(source), msgspec.json.encode(entry))
 
     def expected_seconds(self, source: Source) -> float:
         if entry := self._entry(source):
@@ -137,7 +134,8 @@ class Run:
         self.variables = KERNEL_VARIABLES | {"IPYTHONDIR": self.scratch.name}
 
     def prelude(self) -> str:
-        folders = [self.cache.root, COURSE, PACKAGE, os.environ.get("BAYESLABS_DATA")]
+        courses = [course.root for course in Course.find(self.cache.root).chain]
+        folders = [self.cache.root, *courses, PACKAGE, os.environ.get("BAYESLABS_DATA")]
         watched = [os.path.realpath(folder) for folder in folders if folder]
         # Compiled libraries and shell commands read files unseen, so a file also counts as
         # read if a cell names it.

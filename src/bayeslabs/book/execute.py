@@ -19,19 +19,20 @@ from nbformat import NotebookNode
 from tqdm import tqdm
 
 from bayeslabs.book.cache import Cache, Run
-from bayeslabs.book.sources import Source, read
+from bayeslabs.course import Course
 from bayeslabs.errors import UserError
-from bayeslabs.paths import COURSE
+from bayeslabs.notebooks.myst import Source, read
 
 CELL_SECONDS = 1200
 NOTEBOOK_BYTES = 1.5 * 2**30
 
 
-def executed_notebook(page: str | Path, root: Path = COURSE) -> NotebookNode:
-    """Return a page such as `"chapters/03-penguins.md"` with the outputs of its latest run.
+def executed_notebook(page: str | Path, root: Path | None = None) -> NotebookNode:
+    """Return a page such as `"chapters/NAME.md"` with the outputs of its latest run.
 
     Hidden cells are included. The page is executed first only if the cache cannot serve it.
     """
+    root = root or Course.find().root
     source = read(root / page)
     return execute([source], Cache(root))[source.path]
 

@@ -1,19 +1,21 @@
-"""Interactive figures: `<div class="explorer" data-explorer="NAME">` runs static/explorers/NAME.js.
+"""Interactive figures: `<div class="explorer" data-explorer="NAME">` runs figures/NAME.js.
 
 A figure that needs results takes them from the JSON output of a cell tagged `explorer-data`.
 """
 
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
+from sphinx.config import Config
 from sphinx.util import logging
 
-from bayeslabs.book.assets import STATIC
-from bayeslabs.book.sources import tags
+from bayeslabs.course import Course
+from bayeslabs.notebooks.myst import tags
 
 logger = logging.getLogger(__name__)
 
@@ -35,12 +37,21 @@ def _add_scripts(app: Sphinx, page: str, _template: str, context: dict[str, Any]
     names = re.findall(r'<div class="explorer" data-explorer="([^"]*)"', context.get("body", ""))
     if not names:
         return
-    scripts = [f"explorers/{name}.js" for name in names]
-    for script in ("vendor/chart.js/chart.umd.min.js", "explorer.js", *scripts):
-        if not (STATIC / script).exists():
-            logger.warning("There is no interactive figure %s.", script, location=page)
-        app.add_js_file(script, loading_method="defer")
+    for name in names:
+        if not any((folder / f"{name}.js").exists() for folder in _folders(app)):
+            logger.warning("There is no interactive figure figures/%s.js.", name, location=page)
+    for script in ("vendor/chart.js/chart.umd.min", "explorer", *names):
+        app.add_js_file(f"{script}.js", loading_method="defer")
+
+
+def _folders(app: Sphinx) -> list[Path]:
+    return [one.figures for one in Course.find(Path(app.srcdir)).chain if one.figures.is_dir()]
+
+
+def _serve(app: Sphinx, config: Config) -> None:
+    config.html_static_path = [*config.html_static_path, *map(str, reversed(_folders(app)))]
 
 
 def setup(app: Sphinx) -> None:
+    app.connect("config-inited", _serve)
     app.connect("html-page-context", _add_scripts)

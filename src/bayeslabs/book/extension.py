@@ -14,8 +14,8 @@ from sphinx.errors import SphinxError
 
 from bayeslabs.book import assets, buttons, explorers, quizzes
 from bayeslabs.book.cache import Cache
+from bayeslabs.book.contents import pages, shown_with_outputs
 from bayeslabs.book.execute import execute
-from bayeslabs.book.sources import pages, shown_with_outputs
 from bayeslabs.errors import UserError
 
 # Sphinx pickles its settings, so the notebooks wait for their reader here instead.

@@ -11,7 +11,7 @@ from nbval.kernel import CURRENT_ENV_KERNEL_NAME, RunningKernel
 from nbval.plugin import IPyNbCell, IPyNbFile
 
 from bayeslabs.book.cache import Cache, Run
-from bayeslabs.book.sources import read, tags
+from bayeslabs.notebooks.myst import read, tags
 
 STARTUP_SECONDS = 300
 

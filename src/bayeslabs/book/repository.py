@@ -37,7 +37,7 @@ def git_remote(root: Path) -> str:
 
 
 def binder_link(address: str, branch: str, page: str) -> str:
-    """The link that opens a page, such as `chapters/01-grid-bayes`, as a notebook on Binder."""
+    """The link that opens a page, such as `chapters/LAB`, as a notebook on Binder."""
     host, path = address.removeprefix("https://").split("/", 1)
     known = {"github.com": f"gh/{path}", "gitlab.com": f"gl/{quote(path, safe='')}"}
     repository = known.get(host, f"git/{quote(address, safe='')}")

@@ -6,18 +6,19 @@ from pathlib import Path
 from pytensor.link.numba.cache import NUMBA_CACHE_PATH
 
 from bayeslabs.book.cache import Cache
+from bayeslabs.book.contents import shown_with_outputs
 from bayeslabs.book.execute import execute
-from bayeslabs.book.sources import shown_with_outputs, tags
-from bayeslabs.paths import COURSE
+from bayeslabs.course import Course
+from bayeslabs.notebooks.myst import tags
 
 
-def warm(course: Path = COURSE) -> None:
+def warm(course: Course) -> None:
     """Run each lesson and then its solutions, in order and on one core, unless it has been done."""
     # The record of what has run lies beside the compiled code, so that both are deleted together.
     processor = os.environ.get("NUMBA_CPU_NAME", "host")
-    record = Cache(course, NUMBA_CACHE_PATH / f"warmed-{processor}")
-    labs = [*course.glob("chapters/[0-9]*.md"), *course.glob("solutions/[0-9]*.md")]
-    for source in shown_with_outputs(sorted(labs, key=lambda path: path.name)):
+    record = Cache(course.root, NUMBA_CACHE_PATH / f"warmed-{processor}")
+    pages = [page for lab in course.labs for page in (course.lesson(lab), course.solution(lab))]
+    for source in shown_with_outputs(list(filter(Path.exists, pages))):
         for cell in source.notebook.cells:
             if "remove-cell" in tags(cell):
                 cell.metadata["tags"] = ["skip-execution"]

@@ -28,6 +28,8 @@ def capture(value: Any, depth: int = 0) -> Snapshot:
 
 
 def _capture(value: Any, depth: int) -> Snapshot:
+    if isinstance(value, Snapshot):
+        return value
     bambi = sys.modules.get("bambi")  # slow to import, and without it there is no model
     if bambi and isinstance(value, bambi.Model):
         return capture_model(value)
@@ -42,8 +44,7 @@ def _capture(value: Any, depth: int) -> Snapshot:
     if isinstance(value, str):
         return Blank() if BLANK in value else Text([_text(value)])
     if isinstance(value, pd.DataFrame):
-        table = value.select_dtypes(["number", "bool"])
-        return _array(table, _texts(table.index), _texts(table.columns))
+        return _table(value)
     if isinstance(value, pd.Series):
         return _array(value, _texts(value.index))
     if isinstance(value, xr.DataArray):
@@ -73,6 +74,17 @@ def _text(value: Any) -> str:
 
 def _texts(labels: Any) -> list[str]:
     return [_text(label) for label in labels] if len(labels) <= MAX_ITEMS else []
+
+
+def _table(value: pd.DataFrame) -> Snapshot:
+    numeric = ["number", "bool"]
+    table, rest = value.select_dtypes(numeric), value.select_dtypes(exclude=numeric)
+    if table.columns.empty or value.size > MAX_VALUES:
+        return _array(value)
+    found = _array(table, _texts(table.index), _texts(table.columns))
+    if isinstance(found, Numbers):
+        found.text = {_text(name): list(map(_text, column)) for name, column in rest.items()}
+    return found
 
 
 def _array(

@@ -1,6 +1,7 @@
 """Compare an answer with a target, whichever container holds it, and name the common slips."""
 
 import itertools
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,14 +15,49 @@ def arrange(name: str, given: Numbers, target: Numbers) -> np.ndarray:
     """The answer's values in the target's shape, and in its order wherever both have labels."""
     values = expect.finite(name, given.values)
     for axis, mine in enumerate((given.labels, given.columns)):
-        for theirs in (target.labels, target.columns):
-            if theirs and sorted(mine) == sorted(theirs) and len(set(mine)) == len(mine):
-                values = values.take([mine.index(label) for label in theirs], axis=axis)
-                break
+        if axis or not target.text:
+            orders = (_order(mine, theirs) for theirs in (target.labels, target.columns))
+            if order := next(filter(None, orders), None):
+                values = values.take(order, axis=axis)
     values, wanted = values.squeeze(), target.values.squeeze()
     if values.shape != wanted.shape and values.T.shape != wanted.shape:
         raise expect.wrong_shape(name, values.shape, wanted.shape)
-    return values if values.shape == wanted.shape else values.T
+    values = values if values.shape == wanted.shape else values.T
+    return _by_text(name, values, given, target) if target.text else values
+
+
+def _order(mine: list[str], theirs: list[str]) -> list[int] | None:
+    """Where each of their labels is among mine. `C(arm)[b]` is `arm[b]` and, failing that, `b`."""
+    for pattern in (r"^$", r"C\(|[()\s]", r"^.*\[|\]$"):
+        own, wanted = ([re.sub(pattern, "", one) for one in labels] for labels in (mine, theirs))
+        places = {label: place for place, label in enumerate(own)}
+        if len(places) == len(own) and sorted(own) == sorted(wanted):
+            return [places[label] for label in wanted]
+    return None
+
+
+def _by_text(name: str, values: np.ndarray, given: Numbers, target: Numbers) -> np.ndarray:
+    """A table's rows in the target's order, known by their text and then by their numbers."""
+    mine = []
+    for title, column in target.text.items():
+        offered = [given.text.get(title, []), *given.text.values(), given.labels]
+        mine.append(next((one for one in offered if sorted(one) == sorted(column)), []))
+        if not mine[-1]:
+            raise Mistake(
+                "wrong-labels",
+                f"`{name}` should say which `{title}` each row is for, in a column or in its "
+                "index. That is missing, or has other values.",
+            )
+
+    def rows(numbers: np.ndarray, text: list[list[str]]) -> tuple[np.ndarray, np.ndarray]:
+        order = np.lexsort([*numbers.reshape(len(text[0]), -1).T.astype(np.float32), *text])
+        return order, np.array(text).T[order]
+
+    own, own_text = rows(values, mine)
+    wanted, wanted_text = rows(target.values, list(target.text.values()))
+    if not np.array_equal(own_text, wanted_text):
+        raise Mistake("wrong-labels", f"The text in `{name}` is not on the rows it belongs to.")
+    return values.reshape(len(own), -1)[own[np.argsort(wanted)]].reshape(values.shape)
 
 
 def agree(given: np.ndarray, target: np.ndarray, tolerance: np.ndarray | float) -> bool:
@@ -64,6 +100,6 @@ def diagnose(
         detail = f"has {np.sum(~right)} of its {right.size} values wrong"
     return Mistake(
         "wrong-value",
-        f"`{name}` {detail}. Print each step of the calculation, and compare it with the "
-        "matching step in the lab.",
+        f"`{name}` {detail}. Print each step of the calculation, and compare it with what the "
+        "question asks.",
     )

@@ -9,7 +9,7 @@ from typing import Any
 from bayeslabs.checks.capture import BLANK, capture
 from bayeslabs.checks.expect import Answers
 from bayeslabs.checks.findings import CORRECT, Finding, Mistake, Result
-from bayeslabs.checks.snapshots import Blank, Snapshot
+from bayeslabs.checks.snapshots import Blank, Other, Snapshot
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,17 @@ class Wrong:
 
     def mistake(self, name: str) -> Mistake:
         return Mistake(self.code, f"`{name}`: {self.message}", self.credit)
+
+
+@dataclass(frozen=True)
+class Known:
+    """A plausible wrong answer for `name`: what the solution gives after these edits."""
+
+    name: str
+    code: str
+    edit: Mapping[str, str]
+    message: str
+    credit: float = 0.0
 
 
 def finding(name: str, points: float, praise: str, test: Callable[[], object]) -> Finding:
@@ -40,8 +51,10 @@ class Part(ABC):
     names: tuple[str, ...]  # what the student must define
     uses: tuple[str, ...] = ()  # names from other parts that help to judge this one
     points: float
+    withheld: float = 0  # its points, if it is not judged here
 
     def observe(self, value: Any) -> Snapshot:
+        """Turn the student's object into what `judge` gets. This runs in the student's process."""
         return capture(value)
 
     def reference(self) -> Any:
@@ -53,7 +66,10 @@ class Part(ABC):
 
 
 class Custom(Part):
-    """For open problems: `test(answers)` raises a `Mistake` unless the answer is acceptable."""
+    """For open problems: `test(answers)` raises a `Mistake` unless the answer is acceptable.
+
+    `observe(value)` first turns an object that has no snapshot into numbers or text.
+    """
 
     def __init__(
         self,
@@ -61,8 +77,11 @@ class Custom(Part):
         test: Callable[[Answers], object],
         praise: str,
         uses: tuple[str, ...] = (),
+        observe: Callable[[Any], Any] | None = None,
         points: float = 1,
     ) -> None:
+        if observe:
+            vars(self)["observe"] = observe
         self.names, self.uses, self.points = names, uses, points
         self.test, self.praise = test, praise
 
@@ -74,7 +93,7 @@ class Custom(Part):
 class Exercise:
     def __init__(self, id: str, *parts: Part) -> None:
         self.id, self.parts = id, parts
-        self.points = sum(part.points for part in parts)
+        self.points = sum(part.points + part.withheld for part in parts)
         self.names = tuple(name for part in parts for name in part.names)
         self.stored: Mapping[str, Any] = {}  # the lab's references, by a part's first name
 
@@ -88,7 +107,7 @@ class Exercise:
         for part in self.parts:
             for name in part.names:
                 if name in namespace:
-                    answers[name] = part.observe(namespace[name])
+                    answers[name] = _observed(part, namespace[name])
                 elif _left_blank(name, namespace.get("In")):
                     answers[name] = Blank()
         return answers
@@ -97,7 +116,14 @@ class Exercise:
         findings = []
         for part in self.parts:
             findings += part.judge(answers, self.stored.get(part.names[0]) if part.names else None)
-        return Result(self.id, findings)
+        return Result(self.id, findings, withheld=sum(part.withheld for part in self.parts))
+
+
+def _observed(part: Part, value: Any) -> Snapshot:
+    try:
+        return capture(part.observe(value))
+    except Exception:  # an author's function has met an object that they did not foresee
+        return Other(f"an object of type {type(value).__name__} that could not be read")
 
 
 def _left_blank(name: str, history: Any) -> bool:

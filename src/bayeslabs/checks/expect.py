@@ -13,7 +13,7 @@ type Answers = Mapping[str, Snapshot]
 KINDS: dict[type, str] = {
     snapshots.Model: "a Bambi model",
     snapshots.Fit: "the result of a fit",
-    snapshots.Numbers: "a number or an array of numbers",
+    snapshots.Numbers: "a number, True or False, or an array of numbers",
     snapshots.Text: "text",
     snapshots.Record: "a collection of several things",
 }

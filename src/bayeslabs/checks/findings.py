@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from html import escape
 
 CORRECT = "correct"
+PRESENT = "present"  # of the right kind, and judged only when it is graded
 WAITING = "waiting"  # cannot be judged until another part is put right
 
 
@@ -26,7 +27,7 @@ class Finding:
 
     @property
     def mark(self) -> str:
-        return {CORRECT: "✓", WAITING: "…"}.get(self.code, "✗")
+        return {CORRECT: "✓", PRESENT: "•", WAITING: "…"}.get(self.code, "✗")
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,6 +37,7 @@ class Result:
     exercise: str
     findings: list[Finding]
     title: str = "Exercise"
+    withheld: float = 0  # points that are judged only when it is graded
 
     @property
     def score(self) -> float:
@@ -47,12 +49,18 @@ class Result:
 
     @property
     def passed(self) -> bool:
-        return all(finding.code == CORRECT for finding in self.findings)
+        return all(finding.code in (CORRECT, PRESENT) for finding in self.findings)
 
     @property
     def headline(self) -> str:
         unit = "point" if self.max_score == 1 else "points"
-        return f"{self.title} {self.exercise}: {self.score:g} of {self.max_score:g} {unit}"
+        said = [f"{self.score:g} of {self.max_score:g} {unit}"] * (
+            self.max_score > 0 or not self.withheld
+        )
+        if self.withheld:
+            points = "1 point is" if self.withheld == 1 else f"{self.withheld:g} points are"
+            said.append(f"{points} decided when it is graded")
+        return f"{self.title} {self.exercise}: {', and '.join(said)}"
 
     def text(self) -> str:
         return "\n".join([self.headline, *(f"{f.mark} {f.message}" for f in self.findings)])

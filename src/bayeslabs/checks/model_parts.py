@@ -12,9 +12,10 @@ from bayeslabs.checks.exercise import Part, Wrong, finding
 from bayeslabs.checks.expect import Answers
 from bayeslabs.checks.findings import CORRECT, WAITING, Finding, Mistake
 from bayeslabs.checks.montecarlo import Reference, centre_and_width, rounded
+from bayeslabs.checks.solved import solved
 
 
-def _summarise(draws: pd.DataFrame) -> dict[str, list[float]]:
+def summarise(draws: pd.DataFrame) -> dict[str, list[float]]:
     """For each parameter: its mean and width, then the tolerance of each."""
     values = centre_and_width(draws.to_numpy())
     tolerances = montecarlo.tolerance(lambda batch: centre_and_width(batch.to_numpy()), draws)
@@ -55,38 +56,42 @@ def _in_turn(
 class Model(Part):
     """A Bambi model, judged on its structure and its priors, with half the points for each.
 
+    It must be the solution's model of that name, unless another is `wanted`.
     Where students choose the priors, `priors(model)` raises a `Mistake` for a poor choice.
     """
 
     def __init__(
         self,
         name: str,
-        wanted: Reference,
+        wanted: Reference | None = None,
         *,
         priors: Callable[[snapshots.Model], object] | None = None,
         points: float = 2,
     ) -> None:
-        self.names, self.wanted, self.own_priors, self.points = (name,), wanted, priors, points
+        self.names, self.own_priors, self.points = (name,), priors, points
+        self.model, self.wanted = name, wanted or solved(name)
 
     def match(self, answers: Answers) -> structure.Match:
-        return structure.match(expect.model(answers, self.names[0]), self.wanted.model)
+        return structure.match(expect.model(answers, self.model), self.wanted.model)
 
-    def is_another_model(self, answers: Answers) -> bool:
-        """Has the student given a model, but with other rows, terms or family than were asked?"""
+    def is_another_model(self, answers: Answers, priors: bool = False) -> bool:
+        """Has the student given a model, but with other rows, terms, family or `priors`?"""
         try:
             self.match(answers)
+            if priors:
+                self._priors(answers)
         except Mistake:
-            return isinstance(answers.get(self.names[0]), snapshots.Model)
+            return isinstance(answers.get(self.model), snapshots.Model)
         return False
 
     def _priors(self, answers: Answers) -> None:
         if self.own_priors:
-            self.own_priors(expect.model(answers, self.names[0]))
+            self.own_priors(expect.model(answers, self.model))
         else:
             priors.require_same(self.match(answers))
 
     def steps(self, answers: Answers, stored: Any) -> list[tuple[str, str, Callable[[], object]]]:
-        name = self.names[0]
+        name = self.model
         verdict = "sensible" if self.own_priors else "right"
         return [
             (name, f"`{name}` has the right rows, family and terms.", lambda: self.match(answers)),
@@ -104,30 +109,30 @@ class Fit(Model):
         self,
         model: str,
         idata: str,
-        wanted: Reference,
+        wanted: Reference | None = None,
         *,
         priors: Callable[[snapshots.Model], object] | None = None,
         points: float = 3,
     ) -> None:
         super().__init__(model, wanted, priors=priors, points=points)
-        self.names = (model, idata)
+        self.names, self.idata = (model, idata), idata
 
     def reference(self) -> Any:
-        return None if self.own_priors else _summarise(self.wanted.draws)
+        return None if self.own_priors else summarise(self.wanted.draws)
 
     def own_draws(self, answers: Answers) -> pd.DataFrame:
         """The student's draws, unchecked, under the wanted model's names and in its units."""
         match = self.match(answers)
-        chains = sampling.chains(match.given, expect.fit(answers, self.names[1]))
+        chains = sampling.chains(match.given, expect.fit(answers, self.idata))
         return match.translate(sampling.table(chains))
 
     def trusted_draws(self, answers: Answers) -> pd.DataFrame:
         """The student's draws under their own names, if they are healthy and the model's own."""
-        model, idata = self.names
-        return sampling.trusted_draws(expect.model(answers, model), expect.fit(answers, idata))
+        model, fit = expect.model(answers, self.model), expect.fit(answers, self.idata)
+        return sampling.trusted_draws(model, fit)
 
     def _draws(self, answers: Answers, stored: Any) -> None:
-        model, idata = self.names
+        model, idata = self.model, self.idata
         draws = self.trusted_draws(answers)
         if not self.own_priors:
             _require_posterior(idata, self.match(answers).translate(draws), stored)
@@ -139,15 +144,34 @@ class Fit(Model):
             computed = exact.posterior(given, 4096)
         except (Unsupported, np.linalg.LinAlgError):
             return
-        _require_posterior(idata, draws, _summarise(computed))
+        _require_posterior(idata, draws, summarise(computed))
 
     def steps(self, answers: Answers, stored: Any) -> list[tuple[str, str, Callable[[], object]]]:
-        name = self.names[1]
+        name = self.idata
         praise = f"`{name}` holds healthy draws from this model's posterior."
         return [
             *super().steps(answers, stored),
             (name, praise, lambda: self._draws(answers, stored)),
         ]
+
+
+class LaterFit(Fit):
+    """The draws alone, of a Bambi model that an earlier exercise asked for."""
+
+    def __init__(
+        self, model: str, idata: str, wanted: Reference | None = None, *, points: float = 1
+    ) -> None:
+        super().__init__(model, idata, wanted, points=points)
+        self.names, self.uses = (idata,), (model,)
+
+    def _draws(self, answers: Answers, stored: Any) -> None:
+        expect.fit(answers, self.idata)
+        if self.is_another_model(answers, priors=True):
+            raise Mistake(WAITING, f"`{self.idata}` will be checked once `{self.model}` is right.")
+        super()._draws(answers, stored)
+
+    def steps(self, answers: Answers, stored: Any) -> list[tuple[str, str, Callable[[], object]]]:
+        return super().steps(answers, stored)[-1:]
 
 
 class Samples(Part):
@@ -169,8 +193,8 @@ class Samples(Part):
         self.wrong = {f"wrong {number}": known for number, known in enumerate(wrong, 1)}
 
     def reference(self) -> Any:
-        wrong = {key: _summarise(Reference(w.compute).draws) for key, w in self.wrong.items()}
-        return {**_summarise(self.wanted.draws), **wrong}
+        wrong = {key: summarise(Reference(w.compute).draws) for key, w in self.wrong.items()}
+        return {**summarise(self.wanted.draws), **wrong}
 
     def _test(self, answers: Answers, stored: Any) -> None:
         name = self.names[0]

@@ -1,26 +1,30 @@
 """Parts of an exercise whose answer is calculated from posterior draws."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
 
-from bayeslabs.checks import compare, expect, montecarlo, sampling
+from bayeslabs.checks import compare, expect, montecarlo, sampling, snapshots
 from bayeslabs.checks.capture import capture
 from bayeslabs.checks.exercise import Part, Wrong, finding
 from bayeslabs.checks.expect import Answers
 from bayeslabs.checks.findings import WAITING, Finding, Mistake
 from bayeslabs.checks.model_parts import Fit
-from bayeslabs.checks.montecarlo import Reference, rounded
+from bayeslabs.checks.montecarlo import Reference, calculate, rounded
 from bayeslabs.checks.snapshots import Numbers
 
 type Statistic = Callable[[pd.DataFrame], Any]
 
 LEVELS = (0.5, 0.8, 0.89, 0.9, 0.94, 0.95, 0.99)
+
+
+def _named(stored: Any) -> tuple[list[str], list[str], dict[str, list[str]]]:
+    return stored["labels"], stored.get("columns", []), stored.get("text", {})
 
 
 class Estimate(Part):
@@ -29,6 +33,9 @@ class Estimate(Part):
     With a `Fit` as the source, the student's own draws also tell apart mistakes that are smaller
     than Monte Carlo error, and earn half credit for a right calculation from a wrong fit.
     """
+
+    compute: Any = None
+    needs: Sequence[str] = ()
 
     def __init__(
         self,
@@ -42,11 +49,27 @@ class Estimate(Part):
         self.names, self.points, self.within = (name,), points, within
         self.fit = source if isinstance(source, Fit) else None
         self.wanted = source.wanted if isinstance(source, Fit) else source
-        self.uses = self.fit.names if self.fit else ()
+        self.uses = (self.fit.model, self.fit.idata) if self.fit else ()
         self.compute, self.wrong = compute, wrong
 
+    @classmethod
+    def stored(
+        cls,
+        name: str,
+        needs: Sequence[str],
+        fits: Sequence[Fit],
+        wrong: Sequence[Wrong],
+        points: float,
+    ) -> Self:
+        """One with no calculation, judged by its stored targets. It `needs` these fits to exist."""
+        one = object.__new__(cls)
+        one.names, one.points, one.wrong, one.needs = (name,), points, tuple(wrong), needs
+        one.fit, one.within = fits[0] if fits else None, None
+        one.uses = (*needs, *((one.fit.model, one.fit.idata) if one.fit else ()))
+        return one
+
     def _evaluate(self, compute: Statistic, draws: pd.DataFrame) -> np.ndarray:
-        return np.asarray(compute(draws), float).squeeze()
+        return np.asarray(calculate(compute, draws), float).squeeze()
 
     def _target(self, compute: Statistic, draws: pd.DataFrame) -> dict[str, Any]:
         statistic = partial(self._evaluate, compute)
@@ -60,7 +83,7 @@ class Estimate(Part):
         return {"value": rounded(value), "tolerance": rounded(tolerance + 1e-6 * np.abs(value), 3)}
 
     def _targets(self, draws: pd.DataFrame) -> dict[str, Any]:
-        example = capture(self.compute(draws))
+        example = capture(calculate(self.compute, draws))
         return {
             "labels": example.labels if isinstance(example, Numbers) else [],
             "right": self._target(self.compute, draws),
@@ -82,13 +105,20 @@ class Estimate(Part):
     def _test(self, answers: Answers, stored: Any) -> None:
         name = self.names[0]
         expect.of_kind(answers, name, Numbers)
-        own = self._own_draws(answers)
-        if self.fit and self.fit.own_priors:
+        for fit in self.needs:
+            if not isinstance(answers.get(fit), snapshots.Fit):
+                raise Mistake(WAITING, f"`{name}` comes from `{fit}`, so fit that model first.")
+        own = self._own_draws(answers) if self.compute else None
+        if self.compute and self.fit and self.fit.own_priors:
             if own is None or not self._healthy(answers):
                 raise Mistake(WAITING, f"`{name}` will be checked once the fit is right.")
             stored = self._targets(own)
-        value, tolerance = (np.array(stored["right"][key]) for key in ("value", "tolerance"))
-        given = self._given(answers, Numbers(value, stored["labels"]))
+        slack = self._slack(answers, stored.get("draws"))
+        value, tolerance = (
+            np.array(stored["right"]["value"]),
+            slack * np.array(stored["right"]["tolerance"]),
+        )
+        given = self._given(answers, Numbers(value, *_named(stored)))
 
         def follows(compute: Statistic) -> bool:
             """Is the answer exactly what this calculation makes of the student's own draws?"""
@@ -98,7 +128,9 @@ class Estimate(Part):
                 return compare.agree(given, self._evaluate(compute, own), tolerance * 1e-6)
 
         def near(target: dict[str, Any]) -> bool:
-            return compare.agree(given, np.array(target["value"]), np.array(target["tolerance"]))
+            return compare.agree(
+                given, np.array(target["value"]), slack * np.array(target["tolerance"])
+            )
 
         right = near(stored["right"])
         if follows(self.compute):
@@ -120,10 +152,22 @@ class Estimate(Part):
         if suspects:
             raise suspects[0][0].mistake(name)
         mistake = self._diagnose(given, value, tolerance)
-        if mistake.code == "wrong-value" and self.fit and self.fit.is_another_model(answers):
-            model = self.fit.names[0]
+        # With no calculation to try on their draws, other priors cannot be told from a slip.
+        if (
+            mistake.code == "wrong-value"
+            and self.fit
+            and self.fit.is_another_model(answers, priors=not self.compute)
+        ):
+            model = self.fit.model
             raise Mistake(WAITING, f"`{name}` depends on `{model}`, so put that right first.")
         raise mistake
+
+    def _slack(self, answers: Answers, draws: int | None) -> float:
+        """How much more error the student's fits have than so many independent draws."""
+        if not draws:
+            return 1
+        least = min(sampling.least_ess(expect.fit(answers, fit).draws) for fit in self.needs)
+        return max(1, draws / max(least, sampling.MIN_ESS)) ** 0.5
 
     def _healthy(self, answers: Answers) -> bool:
         with contextlib.suppress(Mistake):
@@ -210,8 +254,10 @@ class Interval(Estimate):
 class Draws(Estimate):
     """The draws themselves of what `compute` gives, as (draw,) or (draw, quantity)."""
 
+    least = sampling.MIN_ESS
+
     def _evaluate(self, compute: Statistic, draws: pd.DataFrame) -> np.ndarray:
-        return montecarlo.centre_and_width(np.asarray(compute(draws), float).squeeze())
+        return montecarlo.centre_and_width(super()._evaluate(compute, draws))
 
     def _given(self, answers: Answers, target: Numbers) -> np.ndarray:
         name, columns = self.names[0], target.values.shape[1:]
@@ -226,11 +272,11 @@ class Draws(Estimate):
             axis = max(axis for axis, size in enumerate(values.shape) if size == columns[0])
             values = np.moveaxis(values, axis, -1)
         values = values.reshape(-1, *columns)
-        if len(values) < sampling.MIN_ESS:
+        if len(values) < self.least:
             raise Mistake(
                 "too-few-draws",
-                f"`{name}` has {len(values)} value(s) where it needs one for every posterior "
-                "draw. Do the calculation draw by draw, and do not summarise it.",
+                f"`{name}` has {len(values)} value(s) where it needs one for every draw. Do the "
+                "calculation draw by draw, and do not summarise it.",
             )
         return montecarlo.centre_and_width(values)
 

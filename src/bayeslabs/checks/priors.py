@@ -1,5 +1,7 @@
 """Do two models of the same structure say the same thing before they see the data?"""
 
+from typing import Any
+
 import numpy as np
 
 from bayeslabs.checks import density
@@ -20,6 +22,29 @@ def require_same(match: Match) -> None:
         _compare(given.label, given.prior, scalar.prior)
     for mine, theirs in match.groups:
         _compare(mine.scale_label, mine.prior, theirs.prior)
+
+
+def chosen(label: str, prior: Prior) -> Any:
+    """A prior that the student was asked to choose, as a SciPy distribution."""
+    if prior.default:
+        raise Mistake(
+            "default-prior",
+            f"The prior on `{label}` is Bambi's default, but the question asks for your own. "
+            "Print the model: a key of `priors` must be spelled as its term is.",
+        )
+    return readable(label, prior)
+
+
+def readable(label: str, prior: Prior) -> Any:
+    """Any proper prior, Bambi's defaults too, as a SciPy distribution."""
+    try:
+        return density.distribution(prior)
+    except density.Unsupported:
+        raise Mistake(
+            "unusable-prior",
+            f"The check cannot tell what the prior on `{label}` claims. Use a proper distribution "
+            "from one of the usual families, with numbers as its arguments.",
+        ) from None
 
 
 def _coefficients(given: Predictor, wanted: Predictor) -> None:

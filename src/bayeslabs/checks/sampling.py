@@ -59,8 +59,7 @@ def require_healthy(draws: Chains, divergences: int) -> None:
         )
     with np.errstate(all="ignore"):
         rhat = np.nan_to_num(array_stats.rhat(values), nan=np.inf)
-        bulk = array_stats.ess(values, method="bulk")
-        ess = np.nan_to_num(np.minimum(bulk, array_stats.ess(values, method="tail", prob=0.05)))
+    ess = _ess(values)
     if rhat.max() > MAX_RHAT:
         raise Mistake(
             "not-converged",
@@ -75,6 +74,24 @@ def require_healthy(draws: Chains, divergences: int) -> None:
             f"ones, and you need {MIN_ESS} in both the bulk and the tails. Take more draws, or "
             "look for parameters that are strongly correlated.",
         )
+
+
+def _ess(values: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        bulk = array_stats.ess(values, method="bulk")
+        return np.nan_to_num(np.minimum(bulk, array_stats.ess(values, method="tail", prob=0.05)))
+
+
+def least_ess(draws: Chains) -> float:
+    """Of a dozen parameters, spread over them all. It is 0 for draws that have none."""
+    values = list(draws.values())[:: max(1, len(draws) // GROUP_EFFECTS)]
+    if (
+        len({one.shape for one in values}) != 1
+        or values[0].size < MIN_ESS
+        or values[0].shape[-1] < 10
+    ):
+        return 0
+    return float(_ess(np.array(values)).min())
 
 
 def trusted_draws(model: Model, fit: Fit) -> pd.DataFrame:

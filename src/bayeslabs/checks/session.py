@@ -11,15 +11,16 @@ from typing import Any
 from IPython.core.inputtransformer2 import TransformerManager
 from IPython.display import display
 
-from bayeslabs.checks import registry
+from bayeslabs.checks import labs
 from bayeslabs.checks.exercise import Exercise, Lab
-from bayeslabs.checks.findings import CORRECT, Finding, Result
+from bayeslabs.checks.findings import CORRECT, PRESENT, Finding, Result
 from bayeslabs.checks.progress import Moment, Progress, assigned, standing
+from bayeslabs.course import Course
 from bayeslabs.errors import UserError
 
 
 def check(what: object = None) -> None:
-    """Give feedback on an exercise, as in `check("3.2")`, or a lab's score: `check("03-penguins")`.
+    """Give feedback on an exercise, as in `check("3.2")`, or the score of the lab that is named.
 
     The answers are read from your variables, by the names that the exercise asks for.
     """
@@ -27,12 +28,12 @@ def check(what: object = None) -> None:
     namespace = {**caller.f_globals, **caller.f_locals}
     strict = os.environ.get("BAYESLABS_STRICT") == "1"  # the solutions, as the tests run them
     try:
-        name = str(what).strip()
-        if name in registry.lab_names():
-            result = _session(name).score(namespace)
+        course, name = Course.find(), str(what).strip()
+        if name in course.labs:
+            result = _session(labs.lab(course, name)).score(namespace)
         else:
-            exercise = registry.exercise(name.upper())
-            result = _session(registry.lab_of(exercise.id)).check(exercise, namespace)
+            lab, exercise = labs.find(course, name)
+            result = _session(lab).check(exercise, namespace)
     except Exception as error:
         if strict:
             raise
@@ -73,9 +74,10 @@ class Session:
                 message += ". Its variables have changed since it earned more."
             elif results[-1][1].score > counted.score:
                 message += f'. To count your later answer, put `check("{exercise.id}")` below it.'
-            code = CORRECT if counted.passed else "unfinished"
+            code = "unfinished" if not counted.passed else PRESENT if counted.withheld else CORRECT
             findings.append(Finding(exercise.id, code, message, counted.score, counted.max_score))
-        return Result(self.lab.name, findings, title="Your score so far in")
+        withheld = sum(standing(self.results[one.id]).withheld for one in self.lab.exercises)
+        return Result(self.lab.name, findings, "Your score so far in", withheld)
 
     def _catch_up(self, namespace: Mapping[str, Any], checking: Exercise | None = None) -> None:
         """Judge what has been assigned since the last call. IPython keeps the cells in `In`."""
@@ -96,8 +98,8 @@ class Session:
 
 
 @cache
-def _session(lab: str) -> Session:
-    return Session(registry.lab(lab))
+def _session(lab: Lab) -> Session:
+    return Session(lab)
 
 
 def _assigned(source: str) -> set[str]:

@@ -6,6 +6,7 @@ student's process and decide the score outside it.
 
 from __future__ import annotations
 
+import zlib
 from typing import Any
 
 import msgspec
@@ -123,6 +124,7 @@ class Numbers(Struct, tag=True):
     values: np.ndarray
     labels: list[str] = []
     columns: list[str] = []
+    text: dict[str, list[str]] = {}  # a table's other columns, which say what each row is
 
 
 class Text(Struct, tag=True):
@@ -165,3 +167,12 @@ def decode(content: bytes) -> dict[str, Snapshot]:
         return msgspec.msgpack.decode(content, type=dict[str, Snapshot], dec_hook=_unpack)
     except (msgspec.DecodeError, RecursionError, OverflowError) as error:
         raise ValueError(f"not a set of snapshots: {error}") from error
+
+
+def pack(snapshot: Snapshot) -> bytes:
+    """One snapshot, for keeping among a lab's references."""
+    return zlib.compress(encode({"": snapshot}))
+
+
+def unpack(content: bytes) -> Snapshot:
+    return decode(zlib.decompress(content))[""]

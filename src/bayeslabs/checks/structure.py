@@ -94,7 +94,7 @@ def _rows(given: Model, wanted: Model) -> Model:
     if same(np.sort(mine), np.sort(theirs)):
         order = np.empty(len(mine), int)
         order[_canonical_order(wanted)] = _canonical_order(given)
-        reordered = _take(given, order)
+        reordered = take(given, order)
         if not same(mine, theirs) or spans(reordered.mean.matrix, wanted.mean.matrix.sum(axis=1)):
             return reordered
         return given
@@ -134,7 +134,8 @@ def _canonical_order(model: Model) -> np.ndarray:
     return np.lexsort([model.trials, *rounded])
 
 
-def _take(model: Model, rows: np.ndarray) -> Model:
+def take(model: Model, rows: np.ndarray | slice) -> Model:
+    """The same model of some of its rows, or of them all in another order."""
     predictors = {
         name: replace(
             p,

@@ -19,8 +19,8 @@ ROUNDING = 0.005  # relative: an answer may be rounded to three digits
 class Value(Part):
     """Numbers, text, a Bambi model, or a collection of them, equal to `compute()`.
 
-    Numbers may be off by 0.5% or, if it is given, by `within`. Text is compared without regard
-    to case or spacing, and a list of it in any order if not `ordered`.
+    Numbers may be off by 0.5%, unless they are whole, or by `within` if it is given. Text is
+    compared without regard to case or spacing, and a list of it in any order if not `ordered`.
     """
 
     def __init__(
@@ -35,8 +35,8 @@ class Value(Part):
         self.names, self.compute, self.wrong, self.points = (name,), compute, wrong, points
         self.within, self.ordered = within, ordered
 
-    def _target(self, compute: Callable[..., Any]) -> Snapshot:
-        return capture(compute())
+    def target(self, compute: Any) -> Snapshot:
+        return compute if isinstance(compute, Snapshot) else capture(compute())
 
     def _require(self, name: str, given: Snapshot, target: Snapshot) -> None:
         if isinstance(target, Other):
@@ -44,6 +44,8 @@ class Value(Part):
         if isinstance(given, Numbers) and isinstance(target, Numbers):
             values, wanted = compare.arrange(name, given, target), target.values.squeeze()
             tolerance = ROUNDING * np.abs(wanted) if self.within is None else self.within
+            if self.within is None and np.all(wanted % 1 == 0):  # a count or a year is not rounded
+                tolerance = np.minimum(tolerance, 0.499)
             tolerance = tolerance + 1e-9 * np.abs(wanted).max()
             if not compare.agree(values, wanted, tolerance):
                 raise compare.diagnose(name, values, wanted, tolerance)
@@ -71,11 +73,11 @@ class Value(Part):
         name = self.names[0]
         given = expect.present(answers, name)
         try:
-            self._compare(name, given, self._target(self.compute))
+            self._compare(name, given, self.target(self.compute))
         except Mistake:
             for wrong in self.wrong:
                 try:
-                    self._compare(name, given, self._target(wrong.compute))
+                    self._compare(name, given, self.target(wrong.compute))
                 except Mistake:
                     continue
                 raise wrong.mistake(name) from None
@@ -87,6 +89,19 @@ class Value(Part):
     def judge(self, answers: Answers, stored: Any) -> list[Finding]:
         name = self.names[0]
         return [finding(name, self.points, f"`{name}` is right.", lambda: self._test(answers))]
+
+
+def tried(cases: Sequence[tuple[Any, ...]], function: Any) -> Snapshot:
+    """What a function returns for each tuple of arguments."""
+    if not callable(function):
+        return Other("is not a function")
+    try:
+        results = (capture(function(*case)) for case in copy.deepcopy(cases))
+        return Record({str(number): result for number, result in enumerate(results, 1)})
+    except (Exception, SystemExit) as error:
+        if BLANK in str(getattr(error, "name", error.args)):
+            return Blank()
+        return Other(f"raised {type(error).__name__} when it was tried on new input")
 
 
 class Function(Value):
@@ -104,18 +119,10 @@ class Function(Value):
         self.cases = cases
 
     def observe(self, value: Any) -> Snapshot:
-        if not callable(value):
-            return Other("is not a function")
-        cases = copy.deepcopy(self.cases())
-        try:
-            return Record({str(i): capture(value(*case)) for i, case in enumerate(cases, 1)})
-        except (Exception, SystemExit) as error:
-            if BLANK in str(getattr(error, "name", error.args)):
-                return Blank()
-            return Other(f"raised {type(error).__name__} when it was tried on new input")
+        return tried(self.cases(), value)
 
-    def _target(self, compute: Callable[..., Any]) -> Snapshot:
-        return self.observe(compute)
+    def target(self, compute: Any) -> Snapshot:
+        return compute if isinstance(compute, Record) else self.observe(compute)
 
     def _compare(self, name: str, given: Snapshot, target: Snapshot) -> None:
         if not isinstance(target, Record):

@@ -1,82 +1,137 @@
-"""A lab as the grader sees it: its checks, its template, its solution and its questions."""
+"""A lab as the grader sees it, in one of its versions: its checks, template and solution."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from bayeslabs import datasets
-from bayeslabs.checks import registry
+from bayeslabs.authoring import generate, stale
+from bayeslabs.checks import labs, observers, references
 from bayeslabs.checks.exercise import Lab
+from bayeslabs.course import MARKER, Audience, Course
 from bayeslabs.errors import UserError
-from bayeslabs.fading import markup
-from bayeslabs.grading.collect import notebook
+from bayeslabs.files import write
 from bayeslabs.grading.record.entries import Item, Outline
-from bayeslabs.grading.run import protocol, recorder
-from bayeslabs.paths import COURSE
+from bayeslabs.grading.run import protocol
+from bayeslabs.grading.run.protocol import FETCHED
+from bayeslabs.notebooks import submitted, template, versions
+from bayeslabs.notebooks.solution import PRIVATE, Solution, Task, parse
 
-HEADING = re.compile(r"^#+ +Exercise (\w+\.\d+)", re.MULTILINE)
+HEADING = re.compile(r"^#+ +Exercise ([\w.-]+\.\w+)", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Assignment:
+    course: Course
     name: str
+    values: versions.Values | None = None  # those of a student's version
+    _versions: dict[str, "Assignment"] = field(default_factory=dict)
+
+    @property
+    def version(self) -> str:
+        return versions.tag(self.values) if self.values else ""
+
+    def varied(self, values: versions.Values | None) -> "Assignment":
+        if not values:
+            return self
+        if (tag := versions.tag(values)) not in self._versions:
+            self._versions[tag] = Assignment(self.course, self.name, values, self._versions)
+            vars(self._versions[tag])["written"] = self.written
+        return self._versions[tag]
+
+    @cached_property
+    def written(self) -> Solution:
+        """The solution as its author wrote it."""
+        return parse(self.course.solution(self.name))
+
+    @cached_property
+    def solution(self) -> Solution:
+        return versions.varied(self.written, self.values)
 
     @cached_property
     def lab(self) -> Lab:
-        return registry.lab(self.name)
-
-    @property
-    def template_file(self) -> Path:
-        return COURSE / "exercises" / f"{self.name}.ipynb"
-
-    @property
-    def solution_file(self) -> Path:
-        return COURSE / "solutions" / f"{self.name}.md"
+        return labs.lab(self.course, self.name, self.version)
 
     @cached_property
-    def template(self) -> list[notebook.Cell]:
-        return _read(self.template_file)
-
-    @cached_property
-    def solution(self) -> list[protocol.Cell]:
-        return self.runnable([cell for cell in _read(self.solution_file) if not cell.hidden])
-
-    @cached_property
-    def _parsed(self) -> markup.Solution:
-        return markup.parse(_needed(self.solution_file))
-
-    @property
-    def questions(self) -> Sequence[markup.Task]:
-        return self._parsed.questions
-
-    @cached_property
-    def titles(self) -> dict[str, str]:
-        return {task.id: task.title for task in self._parsed.tasks}
+    def tasks(self) -> dict[str, references.Task]:
+        return references.read(self.course.references(self.name)).exercises
 
     @cached_property
     def names(self) -> dict[str, list[str]]:
-        return {exercise.id: list(exercise.names) for exercise in self.lab.exercises}
+        return {id: task.answers for id, task in self.tasks.items()}
+
+    @cached_property
+    def template(self) -> list[submitted.Cell]:
+        path = self.course.template(self.name)
+        if not self.values:
+            return submitted.read(path.name, path.read_bytes())
+        points = {id: task.points for id, task in self.tasks.items()}
+        return submitted.read(path.name, template.template(self.solution, points))
+
+    @cached_property
+    def given(self) -> set[str]:
+        """The template's lines."""
+        return {line.strip() for cell in self.template for line in cell.source.splitlines()} | {""}
+
+    @cached_property
+    def private(self) -> set[str]:
+        """The long lines of the solution's own text."""
+        texts = (c.source for c in self.solution.cells if not c.code and c.tags & PRIVATE)
+        return {line.strip() for text in texts for line in text.splitlines() if len(line) > 60}
+
+    @cached_property
+    def choices(self) -> dict[str, Sequence[object]]:
+        return versions.choices(self.written)
+
+    @property
+    def questions(self) -> Sequence[Task]:
+        return self.solution.questions
+
+    @cached_property
+    def worked(self) -> list[protocol.Cell]:
+        """The solution's code, as a notebook to grade."""
+        opens = {
+            next(c for c in t.cells if c in self.solution.work): t.id for t in self.solution.tasks
+        }
+        return [
+            protocol.Cell(number, cell.source, opens=opens.get(cell, ""))
+            for number, cell in enumerate(self.solution.work, 1)
+        ]
 
     def outline(self) -> Outline:
+        """This is also where a lab whose references are stale is refused."""
+        generate.require_fresh(self.course.home(self.name), self.written)
         return Outline(
             self.name,
-            self._parsed.cells[0].source.partition("\n")[0].strip("# ").removesuffix(": solutions"),
-            [Item(one.id, self.titles[one.id], one.points) for one in self.lab.exercises],
+            self.solution.title,
+            [Item(one.id, one.title, self.tasks[one.id].points) for one in self.solution.tasks],
             [Item(q.id, q.title, q.points, q.prompt, q.answer, q.rubric) for q in self.questions],
         )
 
     def job(self, cells: Sequence[protocol.Cell]) -> protocol.Job:
-        return protocol.Job(list(cells), [recorder.plan(one) for one in self.lab.exercises])
+        return protocol.Job(list(cells), [observers.plan(one) for one in self.lab.exercises])
 
-    def classic_data(self) -> dict[str, Path]:
-        """The classic data sets that the solution loads, fetched now: a sandbox cannot."""
-        code = "\n".join(cell.source for cell in self.solution)
-        used = [name for name in datasets.CLASSIC if re.search(f"[\"']{name}[\"']\\)", code)]
-        return {name: datasets.classic_file(name) for name in used}
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        """What a notebook may read, by its path in the course."""
+        return self.course.files(Audience.NOTEBOOK) | self.course.named_in(stale.read(self.written))
 
-    def runnable(self, cells: Sequence[notebook.Cell]) -> list[protocol.Cell]:
+    @property
+    def downloads(self) -> list[str]:
+        return stale.downloads(self.course, stale.read(self.written))
+
+    def stage(self, folder: Path) -> None:
+        """Make a course of just what a notebook may read. Tables are fetched: a sandbox cannot."""
+        fetched = {f"{FETCHED}/{n}.csv": datasets.fetch(self.course, n) for n in self.downloads}
+        held = {name: path.read_bytes() for name, path in (self.files | fetched).items()}
+        for name, content in (
+            held | {MARKER: b""} | self.course.download_list(self.downloads)
+        ).items():
+            write(folder / name, content)
+
+    def runnable(self, cells: Sequence[submitted.Cell]) -> list[protocol.Cell]:
         """The code of a notebook, with any answer that was typed into a cell of the wrong type."""
         own = "|".join(name for names in self.names.values() for name in names)
         answer = re.compile(rf"^(?:\w+, ?){{0,9}}(?:{own})(?:, ?\w+){{0,9}} ?=", re.MULTILINE)
@@ -96,23 +151,20 @@ class Assignment:
         return runnable
 
 
-def _needed(path: Path) -> Path:
-    if not path.is_file():
-        raise UserError(f"{path} is missing. Grading needs each lab's template and solution.")
-    return path
+class Assignments(dict[str, Assignment]):
+    """The labs of a course that can be graded, by name."""
 
+    def __init__(self, course: Course) -> None:
+        self.course = course
+        files = (course.solution, course.template, course.references)
+        ready = (name for name in course.labs if all(file(name).exists() for file in files))
+        super().__init__({name: Assignment(course, name) for name in ready})
+        if not self:
+            raise UserError(
+                f"the course at {course.root} has no lab to grade. Grade from the folder that "
+                "has the solutions, after `bayeslabs exercises`."
+            )
 
-def _read(path: Path) -> list[notebook.Cell]:
-    return notebook.read(path.name, _needed(path).read_bytes())
-
-
-@cache
-def assignments() -> dict[str, Assignment]:
-    every = map(Assignment, registry.lab_names())
-    return {one.name: one for one in every if one.template_file.is_file()}
-
-
-def assignment(name: str) -> Assignment:
-    if name not in assignments():
-        raise UserError(f"there is no lab {name!r}. Choose from: {', '.join(assignments())}.")
-    return assignments()[name]
+    def __missing__(self, name: str) -> Assignment:
+        self.course.home(name)
+        raise UserError(f"{name} has no template or references yet. {references.REGENERATE}")

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from bayeslabs.errors import UserError
 from bayeslabs.grading import keys
+from bayeslabs.grading.assignment import Assignments
 from bayeslabs.grading.collect.submissions import Submission
 from bayeslabs.grading.grader import Grader
 from bayeslabs.grading.record.database import Record
@@ -43,6 +44,7 @@ def _stands(outcome: Outcome | None, limits: Limits) -> bool:
 
 def run_all(
     submissions: Sequence[Submission],
+    labs: Assignments,
     record: Record,
     start: Callable[[], Launcher],
     limits: Limits,
@@ -58,14 +60,17 @@ def run_all(
     if not todo:
         return batch
 
-    with ThreadPoolExecutor(jobs) as pool, closing(start()) as launcher:
-        grader = Grader(launcher, limits)
-        labs = dict.fromkeys(lab for lab, _ in todo.values())
-        ready = {lab: pool.submit(grader.prepare, lab) for lab in labs}
+    with (
+        ThreadPoolExecutor(jobs) as pool,
+        closing(start()) as launcher,
+        closing(Grader(launcher, limits)) as grader,
+    ):
+        names = dict.fromkeys(lab.name for lab, _ in todo.values())
+        ready = {name: pool.submit(grader.prepare, labs[name]) for name in names}
 
         def grade(key: str) -> Outcome:
             lab, cells = todo[key]
-            return ready[lab].result()(cells)
+            return ready[lab.name].result()(lab, cells)
 
         try:
             futures = {pool.submit(grade, key): key for key in todo}

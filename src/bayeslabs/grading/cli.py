@@ -4,6 +4,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bayeslabs.course import Course
+
 if TYPE_CHECKING:
     from bayeslabs.grading.marks.adjust import Adjuster
     from bayeslabs.grading.marks.gradebook import Options
@@ -23,6 +25,7 @@ ACTIONS: dict[str, tuple[Any, ...]] = {
     "drop": ("leave an exercise out for everyone", ITEM),
     "weight": ("change what an exercise is worth", ITEM, POINTS),
     "count": ("choose which attempt counts", STUDENT, ("attempt", "N", "as in attempts.csv")),
+    "withdraw": ("set an attempt aside", STUDENT, ("attempt", "N", "as in attempts.csv")),
     "assign": ("say whose a submission is", ("owner", "OWNER", "the name or id on the file")),
     "overwrite": ("let our total replace a grade that was entered in the LMS", STUDENT),
     "settle": ("accept a flagged submission as it is", STUDENT),
@@ -41,6 +44,7 @@ def _grade(args: Namespace) -> None:
 
     limits = {name: value for name in vars(Limits()) if (value := getattr(args, name))}
     grade(
+        Course.find(),
         args.path,
         args.out,
         lab=args.lab,
@@ -100,7 +104,7 @@ def _term(args: Namespace) -> None:
 def _gradescope(args: Namespace) -> None:
     from bayeslabs.grading.gradescope.bundle import bundle
 
-    bundle(args.lab, args.out)
+    bundle(Course.find(), args.lab, args.out, args.exam)
 
 
 def _positive(text: str) -> int:
@@ -130,7 +134,7 @@ def _add_grade(grade: ArgumentParser) -> None:
     add = grade.add_argument
     add("path", type=Path, metavar="PATH", help="a notebook, a folder, or an LMS's zip")
     add("--out", type=Path, metavar="DIR", required=True, help="the folder that keeps the record")
-    add("--lab", help="grade only this lab, such as 03-penguins (default: whichever is found)")
+    add("--lab", help="grade only this lab (default: whichever is found)")
     _add_gradebook(grade)
     add("--student", help="whose file this is, if its name does not say")
     add("--handed-in", metavar="TIME", help='when it was handed in, as "2027-02-01 17:00"')
@@ -156,10 +160,8 @@ def _add_actions(adjust: ArgumentParser) -> None:
         elif name == "assign":
             add("students", nargs="*", metavar="STUDENT", help="one, or all of a team")
         elif name == "due":
-            add(
-                "--penalty", type=_number, default=0, metavar="PERCENT", help="of the lab, each day"
-            )
-            add("--at-most", type=_number, default=100, metavar="PERCENT", help="in all")
+            add("--penalty", type=_number, metavar="PERCENT", help="of the lab, each day")
+            add("--at-most", type=_number, metavar="PERCENT", help="in all")
         add("--reason", default="", help="for the record; students never see it")
         add("--lab", help="if the folder holds several")
         add("--undo", action="store_true", help="take this adjustment back")
@@ -194,5 +196,6 @@ def add_commands(commands: Any) -> None:
     add("--out", type=Path, metavar="FILE", required=True, help="the table, as CSV")
 
     add = command("gradescope", "build a Gradescope autograder", _gradescope, False).add_argument
-    add("lab", metavar="LAB", help="such as 03-penguins")
+    add("lab", metavar="LAB", help="the name of its solution, without .md")
     add("--out", type=Path, metavar="FILE", required=True, help="the zip")
+    add("--exam", action="store_true", help="show no result until the grades are published")

@@ -1,5 +1,6 @@
 """`bayeslabs grade`: collect, run, score, record and report."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,20 +8,23 @@ from pathlib import Path
 
 import msgspec
 
+from bayeslabs.authoring import generate
+from bayeslabs.course import Course
 from bayeslabs.errors import UserError
-from bayeslabs.grading import batch, folder, grader, intake, times
-from bayeslabs.grading.assignment import assignment
+from bayeslabs.grading import batch, dealing, folder, grader, intake, times
+from bayeslabs.grading.assignment import Assignment, Assignments
 from bayeslabs.grading.collect.submissions import Submission, collect, main_lab
-from bayeslabs.grading.marks import gradebook, grades
+from bayeslabs.grading.marks import gradebook, grades, people
 from bayeslabs.grading.marks.adjust import Adjuster
 from bayeslabs.grading.record.database import Record
-from bayeslabs.grading.record.entries import Decision, Owner
+from bayeslabs.grading.record.entries import Decision, Owner, Roster
 from bayeslabs.grading.report import terminal, views
 from bayeslabs.grading.run.launch import NoSandbox
 from bayeslabs.grading.run.limits import Limits
 
 
 def grade(
+    course: Course,
     path: Path,
     out: Path,
     *,
@@ -37,7 +41,8 @@ def grade(
         raise UserError("--out must be another folder than the submissions'.")
     time = times.shown(times.typed(handed_in)) if handed_in else None
     private = [out, *filter(None, [book.gradebook, book.groups] if book else [])]
-    submissions = collect(path, assignment(lab) if lab else None, skip=private)
+    labs = Assignments(course)
+    submissions = collect(path, labs, lab, skip=private)
     found = sorted({one.lab.name for one in submissions if one.lab and not one.status})
 
     # Whatever is wrong with the instructor's files is found now, and not after an hour's grading.
@@ -48,24 +53,36 @@ def grade(
             raise UserError(
                 f"which lab is this for? Give --lab. It holds {', '.join(found) or 'none'}."
             )
-        outlines = {name: assignment(name).outline() for name in {*found, lab} - {""}}
+        outlines = {name: labs[name].outline() for name in {*found, lab} - {""}}
         roster = gradebook.read(record, outlines[lab], book) if book else None
         if student:
             submissions = _given_to(student, submissions, record, lab)
+        for name in found:
+            submissions = _with_versions(
+                labs[name], submissions, record, roster if name == lab else None
+            )
 
-        start = partial(grader.sandboxes, [path, *private]) if sandbox else NoSandbox
-        done = batch.run_all(submissions, record, start, limits, jobs or batch.default_jobs(limits))
+        start = (
+            partial(grader.sandboxes, [path, *private, *(one.root for one in course.chain)])
+            if sandbox
+            else NoSandbox
+        )
+        done = batch.run_all(
+            submissions, labs, record, start, limits, jobs or batch.default_jobs(limits)
+        )
         with record.transaction():
             for outline in outlines.values():
                 intake.add_outline(record, outline)
             ids = intake.add_attempts(record, submissions, done, lab)
-            if roster:
+            if roster := roster or record.rosters.get(lab):
                 gradebook.add(record, lab, roster, ids)
             for id in dict.fromkeys(ids) if time else []:
                 record.decide(
                     Decision("handed-in", record.attempts[id].lab, id, "", time, source="grade")
                 )
             _note_the_replaced(record, ids)
+            for name in found:
+                intake.add_copies(record, labs[name])
         published = views.publish(record)
         attempts = [record.attempts[id] for id in ids]
         scored = [record.outcomes[one.outcome] for one in attempts if one.outcome]
@@ -95,6 +112,34 @@ def _given_to(
     return [
         replace(one, origin=msgspec.structs.replace(one.origin, owner=owner)) for one in submissions
     ]
+
+
+def _with_versions(
+    lab: Assignment, submissions: Sequence[Submission], record: Record, roster: Roster | None
+) -> list[Submission]:
+    """Those of this lab get the version to judge them against, whose answers are made ready."""
+    own = {
+        at: one
+        for at, one in enumerate(submissions)
+        if one.lab and one.lab.name == lab.name and not one.status
+    }
+    if not lab.choices:
+        return list(submissions)
+    if deal := dealing.dealt(lab.course, lab.name):
+        dealer, whose = dealing.Dealer(deal), defaultdict(list)
+        owners = list(dict.fromkeys(one.owner for one in own.values()))
+        for person in people.everyone(record, lab.name, owners, roster):
+            for owner in person.owners:
+                whose[owner].append(person)
+        own = {at: dealer.judged(one, whose[one.owner]) for at, one in own.items()}
+    else:
+        doubt = "It holds another version than the lab's own, but `versions` has no deal for it."
+        for at, one in own.items():
+            if one.lab and one.lab.values:
+                own[at] = replace(one, doubt=doubt)
+    wanted = [one.lab.values for one in own.values() if one.lab and one.lab.values]
+    generate.solve_versions(lab.course, lab.written, wanted)
+    return [own.get(at, one) for at, one in enumerate(submissions)]
 
 
 def _note_the_replaced(record: Record, ids: Sequence[str]) -> None:

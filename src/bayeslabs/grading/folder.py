@@ -7,6 +7,7 @@ from pathlib import Path
 
 import filelock
 
+from bayeslabs.course import Course
 from bayeslabs.errors import UserError
 from bayeslabs.grading import version1
 from bayeslabs.grading.marks import sheet
@@ -62,9 +63,9 @@ def _locked(out: Path, create: bool) -> Iterator[None]:
 
 
 def _outline(lab: str) -> Outline:
-    from bayeslabs.grading.assignment import assignment  # slow, and seldom needed
+    from bayeslabs.grading.assignment import Assignments  # slow, and seldom needed
 
-    return assignment(lab).outline()
+    return Assignments(Course.find())[lab].outline()
 
 
 def take_sheets(record: Record) -> None:
@@ -74,7 +75,8 @@ def take_sheets(record: Record) -> None:
         digest = fingerprint(path)
         if record.desk.sheets.get(path.name) != digest:
             with record.at_desk() as desk:
-                desk.notices += sheet.Importer(record, path.name, own=True).take(path)
+                if digest not in desk.issued:  # one of ours, put back as it was, says nothing
+                    desk.notices += sheet.Importer(record, path.name, own=True).take(path)
                 desk.sheets[path.name] = digest
 
 

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from bayeslabs.grading import keys
 from bayeslabs.grading.assignment import Assignment
-from bayeslabs.grading.record.entries import Outcome
+from bayeslabs.grading.record.entries import Outcome, digest
 from bayeslabs.grading.run.launch import Launcher, MachineFault, Sandboxes
 from bayeslabs.grading.run.limits import Limits
 from bayeslabs.grading.run.protocol import Cell
@@ -38,25 +38,33 @@ class Grader:
     def __init__(self, launcher: Launcher, limits: Limits) -> None:
         self.launcher, self.limits = launcher, limits
         self.stop = threading.Event()
+        self.scratch = TemporaryDirectory(prefix="bayeslabs-")
 
-    def prepare(self, lab: Assignment) -> Callable[[Sequence[Cell]], Outcome]:
-        """A function that grades this lab, with a compile cache that only its solution filled."""
-        data = lab.classic_data()
-        kind = type(self.launcher).__name__
-        cache = cache_folder() / kind / lab.name / keys.key(lab, lab.solution)
+    def close(self) -> None:
+        self.scratch.cleanup()
+
+    def prepare(self, lab: Assignment) -> Callable[[Assignment, Sequence[Cell]], Outcome]:
+        """A function that grades any version of this lab, with a compile cache that only its
+        solution has filled."""
+        files = Path(self.scratch.name) / digest(lab.name)
+        lab.stage(files)
+        own = digest(str(lab.course.root), lab.name)
+        cache = cache_folder() / type(self.launcher).__name__ / own / keys.key(lab, lab.worked)
         if not cache.is_dir():
-            self._rehearse(lab, data, cache)
-        launch = partial(self.launcher.launch, cache, data)
-        return lambda cells: score(supervise(lab.job(cells), launch, self.limits, self.stop), lab)
+            self._rehearse(lab, files, cache)
+        launch = partial(self.launcher.launch, cache, files)
+        return lambda version, cells: score(
+            supervise(version.job(cells), launch, self.limits, self.stop), version
+        )
 
-    def _rehearse(self, lab: Assignment, data: dict[str, Path], cache: Path) -> None:
+    def _rehearse(self, lab: Assignment, files: Path, cache: Path) -> None:
         tqdm.write(f"Running the solution of {lab.name} once, to compile its models.", sys.stderr)
         cache.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".", dir=cache.parent) as scratch:
             filling = Path(scratch) / "cache"
             filling.mkdir()
-            launch = partial(self.launcher.launch, filling, data, fill=True)
-            outcome = score(supervise(lab.job(lab.solution), launch, REHEARSAL, self.stop), lab)
+            launch = partial(self.launcher.launch, filling, files, fill=True)
+            outcome = score(supervise(lab.job(lab.worked), launch, REHEARSAL, self.stop), lab)
             if failed := [result for result in outcome.results if not result.passed]:
                 causes = [problem.message for problem in outcome.problems] + [failed[0].text()]
                 raise MachineFault(

@@ -6,13 +6,15 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from bayeslabs.errors import Unreadable
+from bayeslabs.grading import copies
+from bayeslabs.grading.assignment import Assignment
 from bayeslabs.grading.batch import Batch
 from bayeslabs.grading.collect import content
-from bayeslabs.grading.collect.files import Unreadable
 from bayeslabs.grading.collect.submissions import Submission
-from bayeslabs.grading.marks import written
+from bayeslabs.grading.marks import grades, written
 from bayeslabs.grading.record.database import Record
-from bayeslabs.grading.record.entries import Attempt, Decision, Outline, digest, now
+from bayeslabs.grading.record.entries import Attempt, Copies, Decision, Outline, digest, now
 
 
 def add_outline(record: Record, outline: Outline) -> None:
@@ -72,7 +74,8 @@ def _place(attempt: Attempt) -> str:
 def _add_content(record: Record, attempt: Attempt, one: Submission, namesake: bool) -> None:
     assert one.lab
     attempt.shown, attempt.written = one.shown, {}
-    attempt.tried = content.tried(one.cells, one.lab)
+    attempt.code, attempt.quoted = content.own_code(one.cells, one.lab), list(one.quoted)
+    attempt.values, attempt.doubt = one.lab.solution.values, one.doubt
     attempt.mentions = content.mentions(one.cells, one.lab)
     owner = one.owner
     student = f"{owner.name} ({owner.lms_id})" if namesake and owner.lms_id else owner.name
@@ -92,3 +95,12 @@ def _add_outcome(record: Record, attempt: Attempt, key: str, fault: str) -> None
         said = f"run again: {old.score:g} became {new.score:g}"
         record.decide(Decision("regraded", attempt.lab, attempt.id, value=said, by="the grader"))
     attempt.outcome = key
+
+
+def add_copies(record: Record, lab: Assignment) -> None:
+    counted = (grade.attempt for grade in grades.of_lab(record, lab.name) if grade.outcome)
+    attempts = list({one.id: one for one in counted if one}.values())
+    compared = [(one.id, one.code, one.written, one.quoted) for one in attempts]
+    basis = digest(compared, [cell.source for cell in lab.solution.cells])
+    if lab.name not in record.copies or record.copies[lab.name].basis != basis:
+        record.put(lab.name, Copies(basis, copies.find(lab, attempts)))

@@ -15,7 +15,7 @@ from bayeslabs.errors import UserError
 
 SHEET_BYTES = 50 * 2**20
 WORKBOOK = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # by content: Blackboard calls plain text .xls
-NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)")
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]0\d)?")
 FORMULA = re.compile(r"[\t\r]|\s*[-=+@]")
 SAVE = 'Save it as "CSV UTF-8" or as .xlsx.'
 

@@ -1,14 +1,16 @@
 """The commands that work on a graded folder and run no notebook."""
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from bayeslabs.errors import UserError
 from bayeslabs.files import write
 from bayeslabs.grading import folder
 from bayeslabs.grading.marks import gradebook, grades, sheet
+from bayeslabs.grading.marks import merge as merging
 from bayeslabs.grading.marks.adjust import Adjuster, chosen_lab
-from bayeslabs.grading.record.database import Record
+from bayeslabs.grading.record.database import FILE, Record
 from bayeslabs.grading.report import term, terminal, views
 
 
@@ -33,11 +35,13 @@ def merge(out: Path, paths: Sequence[Path]) -> None:
         with record.at_desk() as desk:
             for path in paths:
                 file = path / sheet.NAME if path.is_dir() else path
-                name = (
-                    f"{file.resolve().parent.name}/{file.name}"
-                    if file.name == sheet.NAME
-                    else file.name
-                )
+                home = file.resolve().parent
+                name = f"{home.name}/{file.name}" if file.name == sheet.NAME else file.name
+                if file.name == sheet.NAME and (home / FILE).exists() and home != out.resolve():
+                    with closing(Record(home)) as other:
+                        desk.notices += merging.merge(record, other, home.name)
+                        if other.desk.sheets.get(file.name) == folder.fingerprint(file):
+                            continue  # it says nothing that their record has not
                 desk.notices += sheet.Importer(record, name, own=False).take(file)
 
     _change(out, change)

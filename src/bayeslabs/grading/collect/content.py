@@ -3,15 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
-from bayeslabs.grading.assignment import Assignment, assignments
-from bayeslabs.grading.collect.notebook import Cell
+from bayeslabs.grading.assignment import Assignment, Assignments
 from bayeslabs.grading.run import protocol
+from bayeslabs.notebooks import versions
+from bayeslabs.notebooks.submitted import Cell
 
-CHECK = re.compile(r"""\bcheck\(\s*["']?(\w{1,3}\.\d{1,2})["']?\s*\)""")
-EXERCISE = re.compile(r"^#+ +Exercise (\w+\.\d+: .*)", re.MULTILINE)
-SCORE = re.compile(r"(?:Exercise|Your score so far in) (\S{1,80}): (\d{1,4}(?:\.\d+)?) of \d")
+CODE_CHARACTERS = 10_000  # of an exercise, that are compared with others' code
+
+CHECK = re.compile(r"""\bcheck\(\s*["']?([\w.-]{1,80}\.\w{1,20})["']?\s*\)""")
+EXERCISE = re.compile(r"^#+ +Exercise ([\w.-]+: .*)", re.MULTILINE)
+SCORE = re.compile(r"(?:Exercise|Your score so far in) ([^:\n]{1,80}): (\d{1,4}(?:\.\d+)?) of \d")
 ASSIGNED = re.compile(r"^[ \t]{0,40}([\w, ]{1,200})=(?!=)", re.MULTILINE)
 
 
@@ -21,14 +24,14 @@ def _clues(cells: Sequence[Cell]) -> set[str]:
     return {*CHECK.findall(text), *(title.strip() for title in EXERCISE.findall(text))}
 
 
-@cache
+@lru_cache(maxsize=256)
 def _template_clues(lab: Assignment) -> set[str]:
     return _clues(lab.template)
 
 
-def recognise(cells: Sequence[Cell]) -> Assignment | None:
+def recognise(cells: Sequence[Cell], course: Assignments) -> Assignment | None:
     """The lab with most of its headings and checks here or, failing that, of its variables."""
-    labs = list(assignments().values())
+    labs = list(course.values())
     clues = _clues(cells)
     shared = [len(clues & _template_clues(lab)) for lab in labs]
     if not any(shared):
@@ -40,22 +43,45 @@ def recognise(cells: Sequence[Cell]) -> Assignment | None:
     return labs[shared.index(best)] if best and shared.count(best) == 1 else None
 
 
+def version(cells: Sequence[Cell], lab: Assignment) -> Assignment:
+    """The version of the lab that the notebook holds, as far as the lab offers its values."""
+    values = {}
+    for name, options in lab.choices.items():
+        found = (versions.literals(c.source) for c in cells if c.code and name in c.source)
+        held = [own[name] for own in found if name in own and _offered(own[name], options)]
+        values[name] = held[0] if held else lab.solution.values[name]
+    return lab if values == lab.solution.values else lab.varied(values)
+
+
+def _offered(value: object, options: Sequence[object]) -> bool:
+    return (isinstance(value, int) or not isinstance(options, range)) and value in options
+
+
 def untouched(cells: Sequence[Cell], lab: Assignment) -> bool:
-    def words(notebook: Sequence[Cell]) -> list[str]:
-        return [word for cell in notebook for word in cell.source.split()]
-
-    return words(cells) == words(lab.template)
+    return all(line.strip() in lab.given for cell in cells for line in cell.source.splitlines())
 
 
-def tried(cells: Sequence[protocol.Cell], lab: Assignment) -> list[str]:
-    """The exercises under whose headings there is code that the template did not give."""
-    given = {line.strip() for cell in lab.template for line in cell.source.splitlines()} | {""}
-    own, exercise = [], ""
+def own_code(cells: Sequence[protocol.Cell], lab: Assignment) -> dict[str, str]:
+    """For each exercise, the cells that the template did not give, less the lines that it did.
+
+    A cell belongs with an answer that it assigns, or else with the heading above it.
+    """
+    owners = {name: exercise for exercise, names in lab.names.items() for name in names}
+    own: dict[str, list[str]] = defaultdict(list)
+    exercise = ""
     for cell in cells:
+        assigned = re.findall(r"\w+", " ".join(ASSIGNED.findall(cell.source)))
         exercise = cell.opens or exercise
-        if exercise and not given.issuperset(map(str.strip, cell.source.splitlines())):
-            own.append(exercise)
-    return list(dict.fromkeys(own))
+        lines = [line for line in cell.source.splitlines() if line.strip() not in lab.given]
+        if lines and (place := next(filter(None, map(owners.get, assigned)), exercise)):
+            own[place] += lines
+    return {exercise: "\n".join(lines)[:CODE_CHARACTERS] for exercise, lines in own.items()}
+
+
+def quoted(cells: Sequence[Cell], lab: Assignment) -> list[str]:
+    """Its lines that only the solution's explanations and rubrics have."""
+    lines = (line.strip() for cell in cells if not cell.code for line in cell.source.splitlines())
+    return [line for line in lines if line in lab.private and line not in lab.given][:20]
 
 
 def mentions(cells: Sequence[protocol.Cell], lab: Assignment) -> dict[str, list[int]]:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from bayeslabs.errors import Unreadable
+
 FILE_BYTES = 100 * 2**20
 ZIP_BYTES = 10 * 2**30
 ZIP_FILES = 100_000
@@ -19,10 +21,6 @@ CLUTTER = {
     *("desktop.ini", "Thumbs.db"),
 }
 GRADED = ["record.sqlite", "written-marks.csv"]  # either marks a folder that the grader wrote
-
-
-class Unreadable(Exception):
-    """A file cannot be graded. The message says why, for the instructor and for the student."""
 
 
 @dataclass(frozen=True)

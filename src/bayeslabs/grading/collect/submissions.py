@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from bayeslabs.checks import registry
-from bayeslabs.errors import UserError
-from bayeslabs.grading.assignment import Assignment
-from bayeslabs.grading.collect import content, files, notebook, owners, written
-from bayeslabs.grading.collect.files import File, Unreadable
+from bayeslabs.errors import Unreadable, UserError
+from bayeslabs.grading.assignment import Assignment, Assignments
+from bayeslabs.grading.collect import content, files, owners, written
+from bayeslabs.grading.collect.files import File
 from bayeslabs.grading.collect.owners import HandIn
 from bayeslabs.grading.record.entries import Origin, Owner, Written
 from bayeslabs.grading.run.protocol import Cell
+from bayeslabs.notebooks import submitted
 
 NOTEBOOKS = {".ipynb", ".md", ".json", ".txt", ""}
 EXPORTS = {".pdf", ".html", ".htm"}
@@ -30,7 +30,9 @@ class Submission:
     cells: Sequence[Cell] = ()
     written: dict[str, Written] = field(default_factory=dict)
     shown: dict[str, float] = field(default_factory=dict)
+    quoted: Sequence[str] = ()
     untouched: bool = False
+    doubt: str = ""  # about its version
     status: str = ""  # empty if it can be run
     note: str = ""
 
@@ -39,8 +41,11 @@ class Submission:
         return self.origin.owner
 
 
-def collect(path: Path, only: Assignment | None, skip: Iterable[Path] = ()) -> list[Submission]:
+def collect(
+    path: Path, labs: Assignments, only: str | None = None, skip: Iterable[Path] = ()
+) -> list[Submission]:
     """Every submission in a notebook, a folder or a zip, in order of student."""
+    only = only and labs[only].name
     if not path.exists():
         raise UserError(f"{path} does not exist.")
     try:
@@ -53,14 +58,14 @@ def collect(path: Path, only: Assignment | None, skip: Iterable[Path] = ()) -> l
             groups = owners.group([files.on_disk(path)], path.stem, zipped=False)
     except (Unreadable, OSError) as error:
         raise UserError(f"{path} cannot be read. {error}") from None
-    return of_class(groups, only)
+    return of_class(groups, labs, only)
 
 
-def of_class(groups: Sequence[HandIn], only: Assignment | None) -> list[Submission]:
+def of_class(groups: Sequence[HandIn], labs: Assignments, only: str | None) -> list[Submission]:
     if not groups:
         raise UserError("there are no files to grade there.")
-    handed_in = list(map(_of_student, groups))
-    worked = {one.lab for own in handed_in for one in own if one.lab and not one.untouched}
+    handed_in = [_of_student(own, labs) for own in groups]
+    worked = {one.lab.name for own in handed_in for one in own if one.lab and not one.untouched}
     return [one for own in handed_in for one in _choose(own, only, worked)]
 
 
@@ -71,15 +76,15 @@ def main_lab(submissions: Sequence[Submission]) -> str:
     return ranked[0][0] if ranked[0][1] >= 2 * ranked[1][1] else ""
 
 
-def _choose(
-    own: list[Submission], only: Assignment | None, worked: set[Assignment]
-) -> list[Submission]:
+def _choose(own: list[Submission], only: str | None, worked: set[str]) -> list[Submission]:
     """Leave out what merely came along in a clone: other labs, and their untouched templates."""
     notebooks = [one for one in own if one.lab]
     if only:
-        wanted = [one for one in notebooks if one.lab == only]
+        wanted = [one for one in notebooks if one.lab and one.lab.name == only]
     else:
-        wanted = [one for one in notebooks if one.lab in worked or len(notebooks) == 1]
+        wanted = [
+            one for one in notebooks if (one.lab and one.lab.name in worked) or len(notebooks) == 1
+        ]
     chosen = [one for one in wanted if not one.untouched]
     broken = [one for one in own if not one.lab and one.status != "export"]
     exports = [one for one in own if one.status == "export"]
@@ -94,7 +99,7 @@ def _choose(
         return wanted
     if only and (others := [one for one in notebooks if not one.untouched]):
         return [
-            replace(one, status="other-lab", note=f"It answers {one.lab.name}, not {only.name}.")
+            replace(one, status="other-lab", note=f"It answers {one.lab.name}, not {only}.")
             for one in others
             if one.lab
         ]
@@ -102,8 +107,8 @@ def _choose(
     return [Submission(own[0].origin, own[0].file, own[0].digest, status="unknown-lab", note=note)]
 
 
-def _of_student(own: HandIn) -> list[Submission]:
-    found = [one for file, origin in own for one in _of_file(origin, file)]
+def _of_student(own: HandIn, labs: Assignments) -> list[Submission]:
+    found = [one for file, origin in own for one in _of_file(origin, file, labs)]
     if found:
         return found
     # With nothing like a notebook, say what is wrong with the likeliest file.
@@ -113,7 +118,7 @@ def _of_student(own: HandIn) -> list[Submission]:
         note = f"None of the {len(own)} files is a notebook. Hand in the .ipynb file."
     elif _suffix(file) in NOTEBOOKS:
         try:
-            notebook.read(file.name, file.read())
+            submitted.read(file.name, file.read())
             return [_unknown(Submission(origin, file))]
         except Unreadable as error:
             note = str(error)
@@ -129,10 +134,12 @@ def _unknown(submission: Submission) -> Submission:
     return replace(submission, status="unknown-lab", note=note)
 
 
-def _of_file(origin: Origin, file: File, nested: bool = False) -> Iterator[Submission]:
+def _of_file(
+    origin: Origin, file: File, labs: Assignments, nested: bool = False
+) -> Iterator[Submission]:
     blank, suffix = Submission(origin, file), _suffix(file)
     folder = file.parts[-2] if len(file.parts) > 1 and file.parts[-2] != origin.owner.name else ""
-    if folder in ("chapters", "docs", "solutions") and _came_with_course(folder, file.name):
+    if folder in ("chapters", "docs", "solutions") and _came_with_course(folder, file.name, labs):
         return
     try:
         if suffix in EXPORTS:
@@ -143,18 +150,20 @@ def _of_file(origin: Origin, file: File, nested: bool = False) -> Iterator[Submi
             yield replace(blank, status="export", note=f"It is {what}. Hand in the .ipynb file.")
         elif suffix == ".zip" and not nested:
             for inner in files.in_inner_zip(file, INNER_ZIP_BYTES):
-                yield from _of_file(origin, inner, nested=True)
+                yield from _of_file(origin, inner, labs, nested=True)
         elif suffix in NOTEBOOKS or ".ipynb" in file.name.lower():
             held = file.read()
             blank = replace(blank, digest=hashlib.sha256(held).hexdigest())
-            cells = notebook.read(file.name, held)
-            if lab := content.recognise(cells):
+            cells = submitted.read(file.name, held)
+            if lab := content.recognise(cells, labs):
+                lab = content.version(cells, lab)
                 yield replace(
                     blank,
                     lab=lab,
                     cells=lab.runnable(cells),
                     written=written.answers(cells, lab),
                     shown=content.shown_scores(cells),
+                    quoted=content.quoted(cells, lab),
                     untouched=content.untouched(cells, lab),
                 )
             elif suffix != ".md":
@@ -163,13 +172,13 @@ def _of_file(origin: Origin, file: File, nested: bool = False) -> Iterator[Submi
         if (
             suffix == ".zip"
             or ".ipynb" in file.name.lower()
-            or isinstance(error, notebook.Conflict)
+            or isinstance(error, submitted.Conflict)
         ):
             yield replace(blank, status="unreadable", note=str(error))
 
 
-def _came_with_course(folder: str, name: str) -> bool:
+def _came_with_course(folder: str, name: str, labs: Assignments) -> bool:
     if folder == "docs":
         return name.endswith(".md")
     stem = PurePosixPath(name).stem
-    return stem in registry.lab_names() and (folder == "chapters" or name.endswith(".md"))
+    return stem in labs and (folder == "chapters" or name.endswith(".md"))

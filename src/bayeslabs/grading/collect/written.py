@@ -3,20 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 
 from bayeslabs.grading.assignment import Assignment
-from bayeslabs.grading.collect.notebook import Cell
 from bayeslabs.grading.record.entries import Piece, Written, digest
+from bayeslabs.notebooks.submitted import Cell
 
-HEADING = re.compile(r" {0,3}#{1,6} +(?:Exercise|Question) (\w+\.\w+)")
-PLACEHOLDER = re.compile(r"\*Write your answer to (\w+\.\w+) here\.\*")
+HEADING = re.compile(r" {0,3}#{1,6} +(?:Exercise|Question) ([\w.-]+\.\w+)")
+PLACEHOLDER = re.compile(r"\*Write your answer to ([\w.-]+\.\w+) here\.\*")
 EDITED_HEADING = re.compile(r"(?:\A|\n[#*]).*\Z")  # the last line above a question's own words
 SENTENCE = re.compile(r"(?:[^\W\d_]{1,30}[,.;:'’]{0,2} ){4}[^\W\d_]")
 LANDMARK_CHARACTERS = 40  # nobody would type so long a line of the template by chance
 
 
-@cache
+@lru_cache(maxsize=256)
 def _template(lab: Assignment) -> tuple[set[str], dict[str, str]]:
     """The template's lines, and the section of each line that tells where in it a reader is."""
     sections, section = defaultdict(set), ""
@@ -26,20 +26,29 @@ def _template(lab: Assignment) -> tuple[set[str], dict[str, str]]:
                 section = heading[1] if (heading := HEADING.match(line)) else ""
             if line.startswith("#") or len(line) >= LANDMARK_CHARACTERS:
                 sections[line].add(section)
-    ours = {line.strip() for cell in lab.template for line in cell.source.splitlines()} - {""}
-    return ours, {line: own.pop() for line, own in sections.items() if len(own) == 1}
+    return lab.given - {""}, {line: own.pop() for line, own in sections.items() if len(own) == 1}
 
 
 def _pieces(cells: Sequence[Cell], lab: Assignment) -> Iterator[tuple[str, Piece]]:
     """The student's own text, a cell at a time, with the section that it stands in."""
     ours, landmarks = _template(lab)
     answer_cells = {c.id: found[1] for c in lab.template if (found := PLACEHOLDER.match(c.source))}
-    section = ""
+    tasks = sorted([*lab.solution.tasks, *lab.questions], key=lambda task: task.cells[0].line)
+    order, section = {task.id: at for at, task in enumerate(tasks)}, ""
     for cell in cells:
         section = answer_cells.get(cell.id, section) if cell.id else section
         lines: list[str] = []
         for line in cell.source.splitlines():
-            found = HEADING.match(line) or PLACEHOLDER.search(line)
+            heading = HEADING.match(line)
+            # An answer may have headings of its own about the exercises before it.
+            if heading and section in order and line.strip() not in ours:
+                back = order.get(heading[1], len(order)) < order[section]
+                heading = (
+                    None
+                    if back and heading[1] in lab.tasks and section not in lab.tasks
+                    else heading
+                )
+            found = heading or PLACEHOLDER.search(line)
             here = found[1] if found else landmarks.get(line.strip(), section)
             if here != section:
                 text = "\n".join(lines).rstrip()
@@ -47,7 +56,7 @@ def _pieces(cells: Sequence[Cell], lab: Assignment) -> Iterator[tuple[str, Piece
                     text = EDITED_HEADING.sub("", text)
                 yield section, Piece(text, cell.code)
                 section, lines = here, []
-            if line.strip() not in ours and not HEADING.match(line):
+            if line.strip() not in ours and not heading:
                 lines.append(PLACEHOLDER.sub("", line))
         yield section, Piece("\n".join(lines), cell.code)
 

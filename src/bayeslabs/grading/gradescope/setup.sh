@@ -19,7 +19,7 @@ echo "$PWD/src" >"$site/bayeslabs.pth"
 # Students' code runs as another user, who may read the libraries and the data but no answer.
 unset PYTHONDONTWRITEBYTECODE
 .venv/bin/python -c 'import arviz, bambi, nutpie, seaborn'
-chmod -R go-rwx solutions src/bayeslabs/checks/labs
+chmod -R go-rwx course
 
 # Grade the solution. That proves the set-up, and leaves its models compiled.
 .venv/bin/python -m bayeslabs.grading.gradescope.autograder

@@ -21,6 +21,7 @@ class Wanted:
     lab: Outline
     column: str | None = None  # as the instructor named it
     earlier: str = ""  # the column of this lab's last gradebook
+    any_column: bool = False  # only the students are wanted
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,9 @@ def listed(sheet: Sheet, students: Mapping[int, Student]) -> list[Student]:
 
 def choose(sheet: Sheet, assignments: Mapping[int, str], wanted: Wanted) -> int:
     """The column that was named, or the one whose title says this lab and nothing else."""
-    if wanted.column:
+    if wanted.any_column:
+        chosen = list(assignments)[:1]
+    elif wanted.column:
         given = wanted.column.strip().casefold()
         chosen = [at for at in assignments if sheet.header[at].casefold() == given]
         chosen = chosen or [at for at, title in assignments.items() if title.casefold() == given]
@@ -105,7 +108,7 @@ def choose(sheet: Sheet, assignments: Mapping[int, str], wanted: Wanted) -> int:
 
 
 def _names(title: str, lab: Outline) -> bool:
-    """For 03-penguins: "Lab 3", "Penguins" and "Lab 03: penguins", but not "Lab 3 attendance"."""
+    """For 03-owls: "Lab 3", "Owls" and "Lab 03: owls", but not "Lab 3 attendance"."""
 
     def terms(text: str) -> set[str]:
         return {term.lstrip("0") for term in re.findall(r"\d+|[^\d ]+", " ".join(words(text)))}

@@ -9,9 +9,7 @@ from typing import Any
 from flask import Flask, Response, abort, redirect, request
 from flask.typing import ResponseReturnValue
 
-from bayeslabs.errors import UserError
-from bayeslabs.grading.collect import notebook
-from bayeslabs.grading.collect.files import Unreadable
+from bayeslabs.errors import Unreadable, UserError
 from bayeslabs.grading.marking.pile import SOURCE, Overtaken, Pile, Question
 from bayeslabs.grading.marks import flags
 from bayeslabs.grading.marks.adjust import Adjuster
@@ -19,6 +17,7 @@ from bayeslabs.grading.marks.grades import Grade
 from bayeslabs.grading.marks.written import COMMENT, MARKS
 from bayeslabs.grading.record.entries import digest
 from bayeslabs.grading.report import markup, pages
+from bayeslabs.notebooks import submitted
 
 HEADERS = {
     "Cache-Control": "no-store",
@@ -48,7 +47,9 @@ def create(pile: Pile, token: str, changed: Callable[[bool], None]) -> Flask:
     def page(template: str, **values: Any) -> bytes:
         names = request.args.get("names") == "1"
         query = "?names=1" if names else ""
-        return pages.render(template, root=root, names=names, query=query, tag=tag, **values)
+        return pages.render(
+            template, trouble=pile.trouble, root=root, names=names, query=query, tag=tag, **values
+        )
 
     def question_of(lab: str, id: str) -> Question:
         return pile.questions.get((lab, id)) or abort(404)
@@ -116,6 +117,7 @@ def create(pile: Pile, token: str, changed: Callable[[bool], None]) -> Flask:
         changed(False)
         return {
             "key": one.key,
+            "trouble": pile.trouble,
             "waiting": len(question_of(one.answer.lab, one.question.id).waiting),
         }
 
@@ -142,6 +144,8 @@ def create(pile: Pile, token: str, changed: Callable[[bool], None]) -> Flask:
             adjuster = Adjuster(
                 pile.record, found[0].lab.name, form["reason"].strip(), source=SOURCE
             )
+            if form.get("points", "").strip() and form["action"] != "override":
+                raise UserError("you have typed points. Choose Override, or empty that box.")
             if form["action"] == "override":
                 adjuster.override(found, form["points"], form.get("item") or None)
             elif form["action"] == "excuse":
@@ -163,7 +167,7 @@ def create(pile: Pile, token: str, changed: Callable[[bool], None]) -> Flask:
         )
         if content := pile.record.notebook(attempt.notebook):
             try:
-                cells = notebook.read(Path(attempt.file).name, content)
+                cells = submitted.read(Path(attempt.file).name, content)
             except Unreadable as error:
                 why = str(error)
         outcome = pile.record.outcomes.get(attempt.outcome)

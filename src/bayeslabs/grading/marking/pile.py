@@ -49,6 +49,7 @@ class Question:
 class Pile:
     def __init__(self, record: Record) -> None:
         self.record = record
+        self.trouble = ""  # why the folder's files are not up to date
         self.deal()
 
     def deal(self) -> None:

@@ -53,7 +53,12 @@ class Station:
             self.stale, began = False, time.monotonic()
             # In a process of its own, so that the page never waits for it.
             command = [sys.executable, "-P", "-m", __name__, str(self.pile.record.folder)]
-            self.stale |= bool(subprocess.run(command, start_new_session=True).returncode)
+            done = subprocess.run(command, start_new_session=True, capture_output=True)
+            self.stale |= bool(done.returncode)
+            self.pile.trouble = (done.stdout + done.stderr).decode(errors="replace") * bool(
+                done.returncode
+            )
+            terminal.say(self.pile.trouble.splitlines())
             self.pause = max(PAUSE, 20 * (time.monotonic() - began))
 
     def close(self) -> None:

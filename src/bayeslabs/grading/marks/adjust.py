@@ -60,8 +60,11 @@ class Adjuster:
             self._about(grade, "excuse", True)
 
     def extend(self, who: Sequence[Grade], time: str | None) -> None:
+        until = self._time(time)
         for grade in who:
-            self._about(grade, "extend", self._time(time))
+            if until and (due := grade.decided("due")) and until <= due.value["time"]:
+                raise UserError(f"{until} is no extension: the lab is due at {due.value['time']}.")
+            self._about(grade, "extend", until)
 
     def handed_in(self, who: Sequence[Grade], time: str | None) -> None:
         for grade in who:
@@ -72,10 +75,17 @@ class Adjuster:
 
     def count(self, who: Sequence[Grade], attempt: str | None) -> None:
         for grade in who:
-            ids = {str(number): one.id for number, one in enumerate(grade.attempts, 1)}
-            if not self.undo and attempt not in ids:
-                raise UserError(f"{grade.person.label} has {len(ids)} attempts: see attempts.csv.")
-            self._about(grade, "count", ids.get(attempt or ""))
+            self._about(grade, "count", None if self.undo else self._attempt(grade, attempt))
+
+    def withdraw(self, who: Sequence[Grade], attempt: str | None) -> None:
+        for id in dict.fromkeys(self._attempt(grade, attempt) for grade in who):
+            self._decide([id], "withdraw", True)
+
+    def _attempt(self, grade: Grade, number: str | None) -> str:
+        ids = {str(at): one.id for at, one in enumerate(grade.attempts, 1)}
+        if number not in ids:
+            raise UserError(f"{grade.person.label} has {len(ids)} attempts: see attempts.csv.")
+        return ids[number]
 
     def overwrite(self, who: Sequence[Grade]) -> None:
         for grade in who:
@@ -101,14 +111,25 @@ class Adjuster:
     def assign(self, file_owner: str, students: Sequence[str]) -> None:
         owners = {owner.key: owner for grade in self.grades for owner in grade.person.owners}
         alone = [people.Person(o.key, o.name, owners=[o]) for o in owners.values()]
-        (owner,) = people.find(people.labelled(alone), file_owner)
+        try:
+            (owner,) = people.find(people.labelled(alone), file_owner)
+        except UserError:
+            raise UserError(
+                f"{file_owner!r} is not the name or id on exactly one owner's files: see `student` "
+                "and `lms_id` in grades.csv. To take one file away from a student, `withdraw` it."
+            ) from None
         listed = [grade.person for grade in self.grades if grade.person.student]
         if not (self.undo or listed and students):
             raise UserError("name one or more students of this lab's gradebook.")
         ids = [person.lms_id for student in students for person in people.find(listed, student)]
         self._decide([owner.key], "assign", list(dict.fromkeys(ids)))
 
-    def due(self, time: str | None, penalty: float, at_most: float) -> None:
+    def due(self, time: str | None, penalty: float | None, at_most: float | None) -> None:
+        """A new date keeps the penalty, unless that is given too."""
+        held = self.record.in_force(self.lab, [""]).get(("due", ""))
+        before = held.value if held else {"penalty": 0, "at_most": 100}
+        penalty = before["penalty"] if penalty is None else penalty
+        at_most = before["at_most"] if at_most is None else at_most
         if not (0 <= penalty <= 100 and 0 <= at_most <= 100):
             raise UserError("a penalty is a percentage, from 0 to 100.")
         self._decide(
@@ -162,6 +183,9 @@ class Adjuster:
                 kind, self.lab, subjects[0], item, value, out_of, self.reason, basis, self.source
             )
         )
+        if not subjects[0]:
+            with self.record.at_desk() as desk:
+                desk.notices.append(f"{self.lab}: {describe(self.record.decisions[-1])}.")
 
 
 def describe(decision: Decision) -> str:
@@ -183,6 +207,7 @@ def describe(decision: Decision) -> str:
         "extend": f"extension to {value}",
         "handed-in": f"handed in {value}",
         "overwrite": f"the gradebook's own {value} is replaced",
+        "withdraw": "an attempt is withdrawn",
         "settle": f"flag settled: {value}",
     }.get(decision.kind, str(value))
 

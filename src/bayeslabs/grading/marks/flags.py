@@ -1,9 +1,10 @@
 """What a person should look at before a grade goes out. A flag never changes a mark."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bayeslabs.grading.marks.grades import Grade, is_before
+from bayeslabs.grading.marks.grades import WITHDRAWN, Grade, is_before
 from bayeslabs.grading.marks.written import MARKS
 from bayeslabs.grading.record.entries import Attempt, Outcome, digest
 from bayeslabs.grading.sheets import figure
@@ -12,11 +13,17 @@ from bayeslabs.grading.sheets import figure
 DOUBTFUL = {"crash", "disk", "file", "import", "input", "memory", "network", "output"}
 DOUBTFUL |= {"processes", "time"}
 
+NAMED = re.compile(r"(?<=that of ).*(?=, in )|(?<=was dealt to ).*(?=, and is judged)")
+
 
 @dataclass(frozen=True)
 class Flag:
     id: str  # new with each attempt, so that settling one does not settle the next
     text: str
+
+    @property
+    def nameless(self) -> str:
+        return NAMED.sub("another student", self.text)
 
 
 def raised(grade: Grade) -> list[Flag]:
@@ -31,8 +38,10 @@ def raised(grade: Grade) -> list[Flag]:
 
 def _reasons(grade: Grade, attempt: Attempt) -> Iterator[str]:
     last = grade.attempts[-1]
+    final = grade.decided("excuse") or grade.decided("override")
     for (kind, item), decision in grade.decisions.items():
-        if kind in ("count", "excuse", "override") and decision.basis != last.id:
+        stands = decision is final if final else kind in ("count", "override")
+        if stands and decision.basis != last.id:
             what = {"count": "choice of attempt", "excuse": "excusal"}.get(kind, kind)
             yield (
                 f"Attempt {grade.number(last)} came after the {what} {item}".strip()
@@ -40,9 +49,13 @@ def _reasons(grade: Grade, attempt: Attempt) -> Iterator[str]:
             )
     if grade.excused or grade.decided("override"):
         return
+    yield attempt.doubt
+    for copy, name in grade.copies:
+        whose = f"that of {name}" if copy.other else "the solution"
+        yield f"Its work is nearly the same as {whose}, in {', '.join(copy.parts)}."
     if attempt.fault:
         yield f"The grader failed: {attempt.fault}"
-    if attempt.status:
+    if attempt.status not in ("", WITHDRAWN):
         yield attempt.note
     if attempt.untouched:
         yield "It is the untouched template."
@@ -51,8 +64,8 @@ def _reasons(grade: Grade, attempt: Attempt) -> Iterator[str]:
     for other in grade.attempts:
         if other.among and not is_before(other, attempt):
             yield (
-                f"Attempt {grade.number(other)} came in a download of {other.among}, for which "
-                "this student has no notebook."
+                f"Attempt {grade.number(other)} came in a download of {other.among}, where this "
+                "student has no notebook of that lab."
             )
     if not grade.decided("count"):
         yield from _others(grade, attempt)
@@ -93,7 +106,7 @@ def _losses(grade: Grade, attempt: Attempt, outcome: Outcome) -> Iterator[str]:
     failures = [p for p in outcome.problems if p.kind != "blank" and "'google" not in p.message]
     yield from [problem.text() for problem in failures if problem.kind in DOUBTFUL][:5]
     undefined = [r for r in lost if any(finding.code == "missing" for finding in r.findings)]
-    undefined = [r for r in undefined if r.exercise in attempt.tried or not attempt.tried]
+    undefined = [r for r in undefined if r.exercise in attempt.code or not attempt.code]
     if failures and failures[0].kind not in DOUBTFUL and (len(undefined) > 1 or not outcome.score):
         yield f"One failure may have cost {len(undefined or lost)} exercises. {failures[0].text()}"
     elif not outcome.score:
@@ -111,6 +124,8 @@ def _others(grade: Grade, attempt: Attempt) -> Iterator[str]:
         yield f"This student handed in {len(together)} notebooks for this lab; {mine}."
     for other in grade.attempts if grade.outcome else []:
         theirs, number = grade.outcomes.get(other.id), grade.number(other)
+        if other.status == WITHDRAWN:
+            continue
         if not is_before(other, attempt):
             if other.status or other.untouched and other is not attempt:
                 why = other.note or "It is the untouched template."

@@ -5,12 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from bayeslabs.grading.marks import lateness, people, written
 from bayeslabs.grading.marks.lateness import Lateness
 from bayeslabs.grading.marks.people import Person
 from bayeslabs.grading.marks.written import Marked
 from bayeslabs.grading.record.database import Record
-from bayeslabs.grading.record.entries import Answer, Attempt, Decision, Item, Outcome, Outline
+from bayeslabs.grading.record.entries import Answer, Attempt, Copy, Decision, Item, Outcome, Outline
+
+WITHDRAWN = "withdrawn"
 
 
 @dataclass(eq=False)
@@ -24,6 +28,7 @@ class Grade:
     answers: Sequence[Marked] = ()
     lateness: Lateness = Lateness()
     possible: float | None = None  # the points of its column in the gradebook
+    copies: Sequence[tuple[Copy, str]] = ()  # each with whose the other is, unless the solution's
 
     @property
     def outcome(self) -> Outcome | None:
@@ -143,6 +148,16 @@ def of_lab(record: Record, name: str) -> list[Grade]:
     ]
     for grade in every if name in record.rosters else []:
         grade.possible = record.rosters[name].possible
+    whose = {
+        one.id: grade.person.team or grade.person.label for grade in every for one in grade.attempts
+    }
+    copies = defaultdict(list)
+    for copy in record.copies[name].found if name in record.copies else []:
+        copies[copy.attempt].append((copy, whose.get(copy.other, "")))
+    for grade in every:
+        own = {one.id for one in grade.attempts}
+        found = copies[grade.attempt.id] if grade.attempt else []
+        grade.copies = [(copy, other) for copy, other in found if copy.other not in own]
     return every
 
 
@@ -155,6 +170,13 @@ def _grade(
     record: Record, lab: Outline, person: Person, attempts: list[Attempt], answers: list[Answer]
 ) -> Grade:
     decisions = record.in_force(lab.name, ["", *person.keys])
+    gone = {"status": WITHDRAWN, "note": "Your instructor has set it aside.", "outcome": ""}
+    attempts = [
+        replace(one, written={}, **gone)
+        if ("withdraw", "") in record.in_force(lab.name, [one.id])
+        else one
+        for one in attempts
+    ]
     outcomes = {one.id: record.outcomes[one.outcome] for one in attempts if one.outcome}
 
     def with_attempt(one: Attempt) -> Grade:
@@ -166,7 +188,8 @@ def _grade(
             if q.id in one.written
         ]
         own = decisions | record.in_force(lab.name, [one.id])
-        late = lateness.assess(one.origin, own)
+        earlier = [other.origin for other in attempts if is_before(other, one) and not other.status]
+        late = lateness.assess(one.origin, own, earlier)
         return Grade(lab, person, own, attempts, outcomes, one, marked, late)
 
     if not attempts:

@@ -82,8 +82,10 @@ class Index:
         return found[0] if len(found) == 1 else None
 
 
-def everyone(record: Record, lab: str, owners: Sequence[Owner]) -> list[Person]:
-    roster = record.rosters.get(lab) or Roster("", "", [], [])
+def everyone(
+    record: Record, lab: str, owners: Sequence[Owner], roster: Roster | None = None
+) -> list[Person]:
+    roster = roster or record.rosters.get(lab) or Roster("", "", [], [])
     index = Index(roster)
     people = {s.id: Person(roster.key(s), s.name, s) for s in roster.students}
     guessed = {owner: index.named(owner) for owner in owners if not index.identified(owner)}
@@ -99,7 +101,7 @@ def everyone(record: Record, lab: str, owners: Sequence[Owner]) -> list[Person]:
             if owner.system == "Canvas" and not _resembles(owner, student):
                 people[student.id].doubt = (
                     "The name on the file is not this student's. If it is a group's, give "
-                    "--groups, so that every member gets the mark."
+                    "`--groups`, so that every member gets the mark."
                 )
         elif not students and (student := guessed[owner]):
             students = [student] if not owner.lms_id or claims[student.id] == 1 else []

@@ -20,6 +20,7 @@ COLUMNS = ["lab", "question", "student", "answer", MARKS, "out_of", COMMENT, "st
 CHARACTERS = 5_000
 CUT = " [Cut here. The marking page has the rest.]"
 CLEAR = "(clear)"
+SPOILED = re.compile(r"#[A-Z/0]+[?!]|Err:\d+")
 
 type Row = dict[str, str]
 
@@ -38,7 +39,8 @@ def read(path: Path) -> tuple[Sheet, dict[int, Row]]:
     sheet = sheets.read(path, starts, "a marks sheet: it needs the columns student, marks and key.")
     titles, counts = [], Counter[str]()
     for own in map(sheets.revive, sheet.header):
-        title = own.lower() if own.lower() in COLUMNS else own or "untitled"
+        spelled = own.lower().replace(" ", "_").replace("comments", COMMENT)
+        title = spelled if spelled in COLUMNS else own or "untitled"
         counts[title] += 1
         if counts[title] > 1 and title in COLUMNS:
             raise UserError(f"{path} has two columns called {title}. Rename one of them.")
@@ -71,6 +73,7 @@ class Importer:
             for number, row in rows.items():
                 added = [title for title in row if title not in COLUMNS + desk.columns]
                 desk.columns += added
+                notices += [f"The column {t!r} is kept, but is no mark or comment." for t in added]
                 if not entries(row):
                     continue
                 try:
@@ -123,6 +126,8 @@ class Importer:
                 "what it is worth, use `bayeslabs adjust DIR weight`."
             )
         value: float | str | None = cell
+        if SPOILED.fullmatch(cell):
+            raise UserError(f"a spreadsheet has taken its {name} for a formula. Begin it with '.")
         if cell.lower() == CLEAR:
             value = None
         elif name == MARKS:
@@ -144,13 +149,17 @@ class Importer:
         )
         held = one.latest(name)
         who = f"{one.answer.student}, {one.question.id}"
-        if says(shown) or says(one):
+        # The record's entry came from this very row, so the sheet has been saved again or put back.
+        again = self.own and held and (held.basis, held.source) == (key, self.source)
+        seen = any((d.item, d.basis, d.value) == (name, key, value) for d in one.history)
+        disputed = any((d.item, d.basis, d.value) == (name, key, value) for d in one.disputes)
+        if says(one) or disputed or (says(shown) and not again):
             return
-        if any((d.item, d.basis, d.value) == (name, key, value) for d in one.history):
+        if seen and not again:
             yield f"{who}: {self.source} is out of date, and the {_quoted(one, name)} stands."
         elif held is shown.latest(name):
             self.record.decide(new)
-        elif self.own and held and (held.basis, held.source) == (key, self.source):
+        elif again and not seen and not says(shown):
             before = _quoted(one, name)
             self.record.decide(new)
             yield f"{who}: {_quoted(one, name)} replaces the {before} from an earlier save."

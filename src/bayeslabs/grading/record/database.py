@@ -15,6 +15,7 @@ from bayeslabs.errors import UserError
 from bayeslabs.grading.record.entries import (
     Answer,
     Attempt,
+    Copies,
     Decision,
     Desk,
     Outcome,
@@ -35,9 +36,9 @@ SCHEMA = [
 PUT = """INSERT INTO entries VALUES (?, ?, ?, ?) ON CONFLICT (kind, key)
 DO UPDATE SET body = excluded.body, edition = excluded.edition WHERE body != excluded.body"""
 
-type Entry = Answer | Attempt | Desk | Outcome | Outline | Roster
+type Entry = Answer | Attempt | Copies | Desk | Outcome | Outline | Roster
 
-KINDS = {kind.__name__: kind for kind in (Answer, Attempt, Desk, Outcome, Outline, Roster)}
+KINDS = {kind.__name__: kind for kind in (Answer, Attempt, Copies, Desk, Outcome, Outline, Roster)}
 
 
 class Record:
@@ -77,6 +78,10 @@ class Record:
     @property
     def rosters(self) -> dict[str, Roster]:
         return self._entries[Roster]
+
+    @property
+    def copies(self) -> dict[str, Copies]:
+        return self._entries[Copies]
 
     @property
     def desk(self) -> Desk:

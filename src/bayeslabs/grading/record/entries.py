@@ -121,8 +121,24 @@ class Attempt(Struct):
     untouched: bool = False
     among: str = ""  # the lab that the rest of its download answers, if that is another
     shown: dict[str, float] = {}  # scores in its stored outputs, by exercise or for the lab
-    tried: list[str] = []  # exercises under which it has code of its own
+    code: dict[str, str] = {}  # that is its own, by exercise
+    quoted: list[str] = []  # lines of the solution's explanations
+    values: dict[str, Any] = {}  # of the version that it was judged against
+    doubt: str = ""  # about that version
     mentions: dict[str, list[int]] = {}  # the cells that name each exercise's variables
+
+
+class Copy(Struct):
+    """Where one attempt is nearly the same as another or, if there is no `other`, the solution."""
+
+    attempt: str
+    other: str
+    parts: dict[str, tuple[str, str]]  # both texts, by exercise or question
+
+
+class Copies(Struct):
+    basis: str  # a digest of what was compared
+    found: list[Copy]
 
 
 class Student(Struct):
@@ -192,6 +208,7 @@ class Desk(Struct):
     latest_lab: str = ""
     columns: list[str] = []  # that markers have added to the sheet
     sheets: dict[str, str] = {}  # the digest of each, when it was last read or written
+    issued: set[str] = set()  # the digest of every sheet that was written
     files: list[str] = []  # that were last written
     reported: dict[str, Standing] = {}
     notices: list[str] = []  # not yet shown in a terminal

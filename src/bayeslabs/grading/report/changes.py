@@ -66,6 +66,10 @@ def _reasons(old: Standing, new: Standing, grade: Grade) -> Iterator[str]:
         if now is None:
             yield f"{question} had {was}, and is to be marked again"
         elif was != now:
-            yield f"{question} {was} → {now}" if was else f"{question} marked {now}"
+            unused = (
+                grade.excused or grade.decided("override") or grade.decided("override", question)
+            )
+            said = f"{question} {was} → {now}" if was else f"{question} marked {now}"
+            yield f"{said}, which an adjustment outweighs" if unused else said
     yield from (text for text in new.adjustments if text not in old.adjustments)
     yield from (f"no longer {text}" for text in old.adjustments if text not in new.adjustments)

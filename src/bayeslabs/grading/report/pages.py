@@ -128,11 +128,13 @@ def report(
 
 def written_answers(grades: Sequence[Grade]) -> bytes:
     questions: dict[tuple[str, str], dict[str, Marked]] = defaultdict(dict)
+    names = {}
     for grade in grades:
         for one in grade.answers:
+            names[one.answer.id] = grade.person.team or grade.person.label
             questions[grade.lab.name, one.question.id][one.answer.id] = one
     ordered = [
         sorted(own.values(), key=lambda one: one.answer.student.casefold())
         for _, own in sorted(questions.items())
     ]
-    return render("written.html", questions=ordered)
+    return render("written.html", questions=ordered, names=names)

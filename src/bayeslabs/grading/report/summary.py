@@ -110,8 +110,8 @@ def _was_tried(grade: Grade, result: Result) -> bool:
     assert grade.attempt and grade.outcome
     if any(finding.code == "blank" for finding in result.findings):
         return False
-    if grade.attempt.tried or grade.attempt.untouched:
-        return result.exercise in grade.attempt.tried
+    if grade.attempt.code or grade.attempt.untouched:
+        return result.exercise in grade.attempt.code
     # It has no headings to go by.
     cells = grade.attempt.mentions.get(result.exercise, [])
     return any(problem.cell in cells for problem in grade.outcome.problems)

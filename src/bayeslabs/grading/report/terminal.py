@@ -37,9 +37,9 @@ def tell(out: Path, views: Views) -> None:
         if count:
             lines.append(f'Written answers, {count} {what}: bayeslabs mark "{out}"')
     for name, notes in views.uploads.items():
-        lines.append(f"Gradebook: {out / name}")
+        lines.append(f"To upload: {out / name}")
         # The report has every lab's notes, and every name.
-        for note in notes if name == "gradebook.csv" else []:
+        for note in notes if "-" not in name else []:
             lines.append(
                 f"  {note[:CHARACTERS]}{'... (see the report)' * (len(note) > CHARACTERS)}"
             )

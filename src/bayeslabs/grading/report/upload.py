@@ -66,7 +66,7 @@ def gradebook(roster: Roster, grades: Sequence[Grade]) -> Upload:
     if possible != most:
         notes.append(f"They are scaled from {most:g} points to {possible:g}.")
     if unmarked:
-        notes.append(f"Written answers not yet marked, which add nothing so far: {unmarked}.")
+        notes.append(f"Written answers that these totals still lack: {unmarked}.")
     if unmarked and possible == grades[0].max_score:
         notes.append("To leave the written questions out, run `adjust drop written`.")
     notes += [f"{what}: {'; '.join(lists[name])}." for name, what in LISTS.items() if lists[name]]
@@ -92,3 +92,9 @@ def feedback(grades: Sequence[Grade], page: Callable[[Grade], bytes]) -> bytes |
         for name, held in sorted(files.items()):
             archive.writestr(zipfile.ZipInfo(name), held, zipfile.ZIP_DEFLATED)
     return content.getvalue() if files else None
+
+
+def without_address(grades: Sequence[Grade]) -> str:
+    """Those whose page must be sent by hand."""
+    own = (g for g in grades if g.attempts and not any(one.origin.address for one in g.attempts))
+    return "; ".join(grade.person.label for grade in own)

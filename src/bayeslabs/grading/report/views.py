@@ -38,7 +38,12 @@ def publish(record: Record, told: bool = True) -> Views:
     files |= {f"feedback/{name}": pages.feedback(own) for name, own in students.items()}
     for name, own in labs.items():
         if name and (zipped := upload.feedback(own, pages.feedback_to_return)):
-            files[_named("feedback", name, record) + ".zip"] = zipped
+            file = _named("feedback", name, record) + ".zip"
+            files[file] = zipped
+            if apart := upload.without_address(own):
+                uploads[file] = [
+                    f"Not in it, since the LMS has no file of theirs to answer: {apart}."
+                ]
     files |= {
         "grades.csv": tables.grades(every),
         "attempts.csv": tables.attempts(every),
@@ -62,9 +67,9 @@ def publish(record: Record, told: bool = True) -> Views:
         if not path.exists() or folder.fingerprint(path) == desk.sheets.get(sheet.NAME):
             write(path, marks)
             desk.sheets[sheet.NAME] = folder.fingerprint(path)
+            desk.issued.add(desk.sheets[sheet.NAME])
         desk.files = list(files)
-        if told:
-            desk.reported, desk.notices = standings, []
+        desk.reported, desk.notices = standings, [] if told else news
     return Views(every, news, uploads)
 
 

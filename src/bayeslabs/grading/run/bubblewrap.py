@@ -13,20 +13,18 @@ from pathlib import Path
 
 import psutil
 
+from bayeslabs.course import PACKAGE, Course
 from bayeslabs.errors import UserError
 from bayeslabs.grading.run.limits import SCRATCH_BYTES
-from bayeslabs.paths import COURSE, PACKAGE
 
 SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/nix/store"]
 SETTINGS = ["/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts", "/etc/localtime"]
 
 # A notebook runs where it would in a copy of the course, so that `../data` is found.
 WORKING_COPY = Path("/tmp/course")
-PUBLIC = ["data", "chapters/programs"]
 
-# Where a sandbox shows the compile cache and the classic data sets.
+# Where a sandbox shows the compile cache.
 CACHE = Path("/run/cache")
-DATA = Path("/run/data")
 
 PIDFD_OPEN = 434
 
@@ -49,16 +47,16 @@ class Room:
 
 
 def view(private: Sequence[Path] = ()) -> list[str]:
-    """Options that show Python and the course's data, read-only, and nothing that is `private`."""
+    """Options that show Python, read-only, and nothing that is `private`."""
     prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
     parts = ["bin", "lib", "lib64", "share", "pyvenv.cfg"]
     shown = [Path(path) for path in SYSTEM + SETTINGS]
     shown += [prefix / part for prefix in prefixes for part in parts]
     shown += [Path(path) for path in sys.path if Path(path).name == "site-packages"]
-    shown = [path for path in {*shown, PACKAGE, *(COURSE / p for p in PUBLIC)} if path.exists()]
+    shown = [path for path in {*shown, PACKAGE} if path.exists()]
 
     # Any of these may lie inside a folder that is shown, as in a container's /usr/src.
-    secret = [*private, Path.home(), Path.cwd(), COURSE, PACKAGE / "checks" / "labs"]
+    secret = [*private, Path.home(), Path.cwd(), Course.bundled().root]
     hidden = {
         folder / path.resolve().relative_to(folder.resolve())
         for path in secret
@@ -76,8 +74,6 @@ def view(private: Sequence[Path] = ()) -> list[str]:
             options += ["--ro-bind", os.devnull, str(path)]
     for path in filter(Path.is_dir, hidden):
         options += ["--remount-ro", str(path)]
-    for name in PUBLIC:
-        options += ["--symlink", str(COURSE / name), str(WORKING_COPY / name)]
     return options
 
 

@@ -21,11 +21,11 @@ from msgspec.structs import replace
 
 from bayeslabs.checks.capture import BLANK
 from bayeslabs.checks.progress import assigned
-from bayeslabs.grading.run import statements
 from bayeslabs.grading.run.limits import MB, SCRATCH_BYTES
 from bayeslabs.grading.run.protocol import END, START, Cell, Job, Problem, State, Step
 from bayeslabs.grading.run.recorder import Recorder
-from bayeslabs.grading.run.shell import Shell
+from bayeslabs.notebooks import statements
+from bayeslabs.notebooks.shell import Shell
 
 MESSAGE_LENGTH = 300
 PASSES = 20
@@ -52,7 +52,7 @@ class Runner:
         self.history = self.shell.user_ns["In"]
         self.fatal = {(p.cell, p.line): p for p in job.fatal if not p.exercise}
         endless = {problem.exercise for problem in job.fatal}
-        plans = [replace(p, cases={}) if p.exercise in endless else p for p in job.plans]
+        plans = [replace(p, observers={}) if p.exercise in endless else p for p in job.plans]
         self.recorder = Recorder(plans, self.shell.user_ns, send, self._calling)
         self.failures: dict[Cell, list[Failure]] = {}
         self.unavailable: set[str] = set()  # names that would have had a value at home

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +17,8 @@ import psutil
 
 from bayeslabs.errors import UserError
 from bayeslabs.grading.run import bubblewrap
-from bayeslabs.grading.run.bubblewrap import CACHE, DATA
-from bayeslabs.paths import COURSE
+from bayeslabs.grading.run.bubblewrap import CACHE, WORKING_COPY
+from bayeslabs.grading.run.protocol import FETCHED
 
 VARIABLES = {
     "LANG": "C.UTF-8",
@@ -51,10 +51,11 @@ class Process:
 Launch = Callable[[], AbstractContextManager[Process]]
 
 
-def _python(module: str, home: Path) -> tuple[list[str], dict[str, str]]:
+def _python(module: str, home: Path, course: Path) -> tuple[list[str], dict[str, str]]:
     """A command and an environment that hold none of the instructor's secrets."""
     variables = {name: os.environ[name] for name in INHERITED if name in os.environ}
     variables |= dict.fromkeys(["HOME", "USERPROFILE", "LOCALAPPDATA"], str(home))
+    variables |= {"BAYESLABS_COURSE": str(course), "BAYESLABS_DATA": str(course / FETCHED)}
     variables["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
     return [sys.executable, "-P", "-m", f"{__package__}.{module}"], variables | VARIABLES
 
@@ -83,7 +84,7 @@ class Sandboxes:
         self.requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self.ready, self.lock = False, threading.Lock()
         home.mkdir(parents=True, exist_ok=True)
-        command, variables = _python("forkserver", home)
+        command, variables = _python("forkserver", home, WORKING_COPY)
         with theirs:
             self.server = subprocess.Popen(
                 [*command, str(theirs.fileno())],
@@ -91,7 +92,7 @@ class Sandboxes:
                 stdout=subprocess.DEVNULL,
                 stderr=self.log,
                 cwd=home,
-                env=variables | {"BAYESLABS_DATA": str(DATA)},
+                env=variables,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
@@ -110,18 +111,19 @@ class Sandboxes:
             raise MachineFault(f"the libraries could not be loaded: {_last_line(self.log)}")
 
     @contextmanager
-    def launch(
-        self, cache: Path, data: Mapping[str, Path], fill: bool = False
-    ) -> Iterator[Process]:
-        """Start a process whose home is a copy of `cache` or, to `fill` it, `cache` itself."""
+    def launch(self, cache: Path, course: Path, fill: bool = False) -> Iterator[Process]:
+        """Start a process whose home is a copy of `cache` or, to `fill` it, `cache` itself.
+
+        It can read the files in `course`.
+        """
         self.wait()
         if fill:
             shutil.copytree(self.home, cache, dirs_exist_ok=True)
             options = ["--bind", str(cache), str(self.home)]
         else:
             options = [*bubblewrap.scratch(self.home), "--ro-bind", str(cache), str(CACHE)]
-        for name, path in data.items():
-            options += ["--ro-bind", str(path), f"{DATA}/{name}.csv"]
+        for path in course.iterdir():
+            options += ["--ro-bind", str(path), str(WORKING_COPY / path.name)]
         with ExitStack() as stack:
             with ExitStack() as theirs:
                 (their_orders, orders), (events, their_events) = os.pipe(), os.pipe()
@@ -151,27 +153,22 @@ class NoSandbox:
         """There is no server to stop."""
 
     @contextmanager
-    def launch(
-        self, cache: Path, data: Mapping[str, Path], fill: bool = False
-    ) -> Iterator[Process]:
+    def launch(self, cache: Path, course: Path, fill: bool = False) -> Iterator[Process]:
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, TemporaryFile() as log:
-            home, tables, folder = (Path(scratch) / name for name in ("home", "data", "exercises"))
-            shutil.copytree(cache, home)
-            shutil.copytree(COURSE / "data", tables)
-            folder.mkdir()
-            for name, path in data.items():
-                shutil.copyfile(path, tables / f"{name}.csv")
+            home = shutil.copytree(cache, Path(scratch) / "home")
+            own = shutil.copytree(course, Path(scratch) / "course")
+            (folder := own / "exercises").mkdir(exist_ok=True)
             if self.user:
                 for path in [Path(scratch), *Path(scratch).rglob("*")]:
                     shutil.chown(path, self.user)
-            command, variables = _python("student", home)
+            command, variables = _python("student", home, own)
             child = psutil.Popen(
                 command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=folder,
-                env=variables | {"BAYESLABS_DATA": str(tables)},
+                env=variables,
                 user=self.user,
                 extra_groups=[] if self.user else None,
                 group="nogroup" if self.user else None,

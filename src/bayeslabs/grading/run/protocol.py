@@ -6,9 +6,11 @@ from typing import IO
 import msgspec
 from msgspec import Struct
 
+from bayeslabs.checks.plan import Plan
 from bayeslabs.checks.progress import Moment
 
 PREFIX_BYTES = 4
+FETCHED = "downloads"  # the folder of the tables that a notebook cannot fetch for itself
 
 
 class Cell(Struct, frozen=True):
@@ -32,15 +34,6 @@ class Problem(Struct, frozen=True, tag=True):
             return f"The function for exercise {self.exercise}, on new input: {self.message}"
         line = f", line {self.line}" if self.line > 0 else ""
         return f"Cell {self.cell}{line}: {self.message}"
-
-
-class Plan(Struct):
-    """What to capture for one exercise."""
-
-    exercise: str
-    names: list[str]
-    uses: list[str]
-    cases: dict[str, bytes]  # for each function that it asks for, the arguments to try
 
 
 class Job(Struct):

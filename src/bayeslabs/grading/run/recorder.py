@@ -5,31 +5,16 @@ exercise instead, which is enough for the engine to take the same snapshots.
 """
 
 import hashlib
-import pickle
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from functools import partial
 from typing import Any
 
-from bayeslabs.checks.exercise import Custom, Exercise, Part
+from bayeslabs.checks.exercise import Exercise
+from bayeslabs.checks.observers import stand_in
+from bayeslabs.checks.plan import Plan
 from bayeslabs.checks.progress import Moment, Progress
 from bayeslabs.checks.snapshots import encode
-from bayeslabs.checks.value_parts import Function
-from bayeslabs.grading.run.protocol import Plan, State
-
-
-def plan(exercise: Exercise) -> Plan:
-    functions = [part for part in exercise.parts if isinstance(part, Function)]
-    cases = {part.names[0]: pickle.dumps(part.cases()) for part in functions}
-    uses = sorted({name for part in exercise.parts for name in part.uses})
-    return Plan(exercise.id, [name for name in exercise.names if name not in cases], uses, cases)
-
-
-def _stand_in(plan: Plan) -> Exercise:
-    """An exercise that can capture but not judge. The pickles are the grader's own."""
-    parts: list[Part] = [Custom(*plan.names, test=id, praise="", uses=tuple(plan.uses))]
-    parts += [Function(n, id, cases=partial(pickle.loads, c)) for n, c in plan.cases.items()]
-    return Exercise(plan.exercise, *parts)
+from bayeslabs.grading.run.protocol import State
 
 
 class Recorder:
@@ -42,7 +27,7 @@ class Recorder:
     ) -> None:
         """Snapshots that call a student's function are taken within `calling(exercise)`."""
         self.namespace, self.send, self.calling = namespace, send, calling
-        self.exercises = {plan.exercise: _stand_in(plan) for plan in plans}
+        self.exercises = {plan.exercise: stand_in(plan) for plan in plans}
         self.progress = Progress({id: one.names for id, one in self.exercises.items()})
         self.last: dict[str, bytes] = {}
 
@@ -55,7 +40,8 @@ class Recorder:
 
     def check(self, what: object = None) -> None:
         """Stands in for `bayeslabs.check`: it notes the answer, and leaves the judging to us."""
-        if exercise := self.exercises.get(str(what).strip().upper()):
+        wanted = str(what).strip().casefold()
+        for exercise in (one for one in self.exercises.values() if one.id.casefold() == wanted):
             self._record(exercise, Moment.CHECKED)
             self.progress.turn_to(exercise.id)
 

@@ -15,7 +15,7 @@ def warm() -> None:
     import seaborn as sns
 
     import bayeslabs.datasets  # noqa: F401
-    from bayeslabs.grading.run.shell import Shell
+    from bayeslabs.notebooks.shell import Shell
 
     Shell.instance()
     logging.disable()

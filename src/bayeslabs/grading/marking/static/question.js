@@ -45,6 +45,7 @@ async function save(names = unsaved()) {
     saved[name] = value;
     article().dataset.key = now.key;
     document.getElementById("waiting").textContent = now.waiting;
+    document.getElementById("trouble").textContent = now.trouble;
     status("Saved");
   }
 }
@@ -149,5 +150,8 @@ addEventListener("beforeunload", (event) => {
   enqueue(() => save());
   event.preventDefault();
 });
+
+// Where the rubric is not beside the answer, it would push the answer off the screen.
+document.querySelector("details").open = matchMedia("(min-width: 52rem)").matches;
 
 go("here");

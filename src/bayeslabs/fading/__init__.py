@@ -1,1 +1,0 @@
-"""Turn a solution notebook into its faded exercise template."""
