@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 
 from bayeslabs.checks import compare, expect, montecarlo, sampling, snapshots
 from bayeslabs.checks.capture import capture
@@ -187,7 +186,7 @@ def _limits(compute: Statistic, prob: float, kind: str, draws: pd.DataFrame) -> 
     """The lower and upper limits for each quantity, as (2,) or (quantity, 2)."""
     values = np.asarray(compute(draws), float)
     if kind == "hdi":
-        return array_stats.hdi(values.T, prob, axis=-1)
+        return sampling.arviz().hdi(values.T, prob, axis=-1)
     return np.quantile(values, [(1 - prob) / 2, (1 + prob) / 2], axis=0).T
 
 

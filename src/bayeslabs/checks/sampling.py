@@ -1,10 +1,10 @@
 """Can these draws be trusted, and are they draws from this model?"""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
 
 from bayeslabs.checks import density
 from bayeslabs.checks.findings import Mistake
@@ -15,6 +15,13 @@ MIN_ESS = 400
 GROUP_EFFECTS = 12  # of each group, how many are diagnosed when a student is waiting
 
 type Chains = Mapping[str, np.ndarray]  # (chain, draw) for each label
+
+
+def arviz() -> Any:
+    """ArviZ's statistics of arrays. The import takes a second or more, and is often not needed."""
+    from arviz_stats.base import array_stats
+
+    return array_stats
 
 
 def chains(model: Model, fit: Fit) -> dict[str, np.ndarray]:
@@ -58,7 +65,7 @@ def require_healthy(draws: Chains, divergences: int) -> None:
             "change the priors or the parameterisation.",
         )
     with np.errstate(all="ignore"):
-        rhat = np.nan_to_num(array_stats.rhat(values), nan=np.inf)
+        rhat = np.nan_to_num(arviz().rhat(values), nan=np.inf)
     ess = _ess(values)
     if rhat.max() > MAX_RHAT:
         raise Mistake(
@@ -78,8 +85,8 @@ def require_healthy(draws: Chains, divergences: int) -> None:
 
 def _ess(values: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
-        bulk = array_stats.ess(values, method="bulk")
-        return np.nan_to_num(np.minimum(bulk, array_stats.ess(values, method="tail", prob=0.05)))
+        bulk = arviz().ess(values, method="bulk")
+        return np.nan_to_num(np.minimum(bulk, arviz().ess(values, method="tail", prob=0.05)))
 
 
 def least_ess(draws: Chains) -> float:

@@ -88,16 +88,14 @@ def feedback_names(grades: Sequence[Grade]) -> dict[Grade, str]:
     return names
 
 
-def feedback(grades: Sequence[Grade]) -> bytes:
+def feedback(*grades: Grade) -> bytes:
     """One student's page."""
     name = max((grade.person for grade in grades), key=lambda person: bool(person.student)).label
     return render("feedback.html", name=name, grades=grades, shared=False)
 
 
-def feedback_to_return(grade: Grade) -> bytes:
+def team_feedback(grade: Grade) -> bytes:
     """All of a team can read the page for its file, so that leaves out any member's own total."""
-    if not grade.person.team:
-        return feedback([grade])
     common = {what: one for what, one in grade.decisions.items() if not one.subject}
     return render(
         "feedback.html",

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 
 from bayeslabs.files import write
 from bayeslabs.grading import folder
@@ -35,9 +36,14 @@ def publish(record: Record, told: bool = True) -> Views:
     students = defaultdict(list)
     for grade in every:
         students[links[grade]].append(grade)
-    files |= {f"feedback/{name}": pages.feedback(own) for name, own in students.items()}
+    page = cache(pages.feedback)  # most pages that go back to the LMS are the folder's own
+    files |= {f"feedback/{name}": page(*own) for name, own in students.items()}
+
+    def returned(grade: Grade) -> bytes:
+        return pages.team_feedback(grade) if grade.person.team else page(grade)
+
     for name, own in labs.items():
-        if name and (zipped := upload.feedback(own, pages.feedback_to_return)):
+        if name and (zipped := upload.feedback(own, returned)):
             file = _named("feedback", name, record) + ".zip"
             files[file] = zipped
             if apart := upload.without_address(own):
