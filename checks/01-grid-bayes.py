@@ -39,7 +39,9 @@ def summed_rate() -> np.ndarray:
     return normalised(each_day(RATES).sum(axis=0) * stats.gamma.pdf(RATES, 8, scale=1 / 2))
 
 
-def rate_value(name: str, summary: Callable[[np.ndarray], Any], *wrong: Wrong) -> Value:
+def rate_value(
+    name: str, summary: Callable[[np.ndarray], Any], *wrong: Wrong, after: Value | None = None
+) -> Value:
     """A summary of the probabilities of `RATES`, with the slips that can spoil them."""
 
     def under(a: float, b: float) -> Any:
@@ -57,7 +59,18 @@ def rate_value(name: str, summary: Callable[[np.ndarray], Any], *wrong: Wrong) -
         Wrong("no-prior", partial(under, 1, 0), NO_PRIOR),
         Wrong("summed", lambda: summary(summed_rate()), SUMMED),
         *wrong,
+        after=(after, summary) if after else None,
     )
+
+
+def grid_central(probability: np.ndarray) -> np.ndarray:
+    return RATES[np.searchsorted(probability.cumsum(), [0.1, 0.9])]
+
+
+def grid_shortest(probability: np.ndarray) -> list[float]:
+    order = np.argsort(-probability)
+    inside = RATES[order[: np.searchsorted(probability[order].cumsum(), 0.8) + 1]]
+    return [inside.min(), inside.max()]
 
 
 def central(distribution: Any, level: float) -> np.ndarray:
@@ -116,13 +129,16 @@ def joint(prior_sd: float = 20, combine: Callable[..., Any] = np.prod) -> np.nda
     return normalised(prior * combine(densities, axis=0))
 
 
-def joint_value(name: str, summary: Callable[[np.ndarray], Any], *wrong: Wrong) -> Value:
+def joint_value(
+    name: str, summary: Callable[[np.ndarray], Any], *wrong: Wrong, after: Value | None = None
+) -> Value:
     return Value(
         name,
         lambda: summary(joint()),
         Wrong("no-prior", lambda: summary(joint(prior_sd=np.inf)), NO_PRIOR),
         Wrong("summed", lambda: summary(joint(combine=np.sum)), SUMMED),
         *wrong,
+        after=(after, summary) if after else None,
     )
 
 
@@ -148,28 +164,41 @@ def shifts() -> list[tuple[np.ndarray, ...]]:
     ]
 
 
+LIKELIHOOD = Value(
+    "likelihood",
+    lambda: each_day().prod(axis=0),
+    Wrong("summed", lambda: each_day().sum(axis=0), SUMMED),
+    Wrong(
+        "wrong-axis",
+        lambda: each_day().prod(axis=1),
+        "this has a value for each day, but it needs one for each rate. Check the axis.",
+    ),
+)
+POSTERIOR = rate_value("posterior", lambda probability: probability)
+JOINT = joint_value(
+    "joint",
+    lambda table: table,
+    Wrong(
+        "normalised-by-column",
+        lambda: joint() / joint().sum(axis=0),
+        "each column adds up to 1, which discards what the data say about sigma. It is "
+        "the whole table that must add up to 1.",
+    ),
+)
 SHOP = Fit("shop_model", "shop_idata")
 
 CHECKS = [
     # 1.1
-    Value(
-        "likelihood",
-        lambda: each_day().prod(axis=0),
-        Wrong("summed", lambda: each_day().sum(axis=0), SUMMED),
-        Wrong(
-            "wrong-axis",
-            lambda: each_day().prod(axis=1),
-            "this has a value for each day, but it needs one for each rate. Check the axis.",
-        ),
-    ),
+    LIKELIHOOD,
     Value(
         "flat_posterior",
         lambda: normalised(rate(1, 0).pdf(COARSE_RATES)),
         Wrong("summed", lambda: normalised(each_day().sum(axis=0)), SUMMED),
         within=0.0006,
+        after=(LIKELIHOOD, normalised),
     ),
     # 1.2
-    rate_value("posterior", lambda probability: probability),
+    POSTERIOR,
     rate_value(
         "posterior_mean",
         lambda probability: RATES @ probability,
@@ -178,6 +207,7 @@ CHECKS = [
             lambda: RATES[rate().pdf(RATES).argmax()],
             "this is the most probable rate, the mode. The mean takes account of every row.",
         ),
+        after=POSTERIOR,
     ),
     # 1.3
     Value(
@@ -191,6 +221,7 @@ CHECKS = [
         ),
         *other_levels(lambda level: central(rate(), level), 0.6, 0.89, 0.9, 0.95),
         within=0.01,
+        after=(POSTERIOR, grid_central),
     ),
     Value(
         "hdi_interval",
@@ -208,6 +239,7 @@ CHECKS = [
         ),
         *other_levels(lambda level: shortest(rate(), level), 0.89, 0.9, 0.95),
         within=0.01,
+        after=(POSTERIOR, grid_shortest),
     ),
     # 1.4
     Value(
@@ -219,6 +251,7 @@ CHECKS = [
             "this is the probability for one day's count. The question is about the rate.",
         ),
         within=0.002,
+        after=(POSTERIOR, lambda probability: probability[RATES > 3.5].sum()),
     ),
     Value(
         "p_busy_day",
@@ -243,6 +276,7 @@ CHECKS = [
             "count varies much more than the rate does.",
         ),
         within=0.002,
+        after=(POSTERIOR, lambda probability: stats.poisson.sf(5, RATES) @ probability),
     ),
     # 1.5
     SHOP,
@@ -266,16 +300,7 @@ CHECKS = [
         within=0.002,
     ),
     # 1.7
-    joint_value(
-        "joint",
-        lambda table: table,
-        Wrong(
-            "normalised-by-column",
-            lambda: joint() / joint().sum(axis=0),
-            "each column adds up to 1, which discards what the data say about sigma. It is "
-            "the whole table that must add up to 1.",
-        ),
-    ),
+    JOINT,
     joint_value(
         "mu_posterior",
         lambda table: table.sum(axis=1),
@@ -290,6 +315,7 @@ CHECKS = [
             "this fixes sigma at its best value, so it is too narrow. Every value of sigma "
             "should contribute.",
         ),
+        after=JOINT,
     ),
     joint_value(
         "sigma_mean",
@@ -300,6 +326,7 @@ CHECKS = [
             "this is sigma at the peak of the table. Its posterior is skewed, so the mean is "
             "elsewhere.",
         ),
+        after=JOINT,
     ),
     # 1.8
     Function(

@@ -276,7 +276,6 @@ CHECKS = [
             "this looks like each moth's smallest count over all the draws. A replicated data "
             "set is one draw of all the moths: check the axis.",
         ),
-        within=0.03,
     ),
     # 2.8
     Estimate("p_steep", MOTH, lambda draws: (draws["log_mass"] > 50).mean()),
@@ -324,7 +323,12 @@ CHECKS = [
             MEAN_FOR_PREDICTION,
         ),
     ),
-    Custom("influential", test=influential, praise="`influential` names the right species."),
+    Custom(
+        "influential",
+        test=influential,
+        praise="`influential` names the right species.",
+        needs=("raw_idata",),
+    ),
     # 2.11
     LOG,
     residuals_part(
@@ -349,6 +353,7 @@ CHECKS = [
             partial(species_at, np.argmin),
             "this species is the shortest-lived for its size. Check the residuals' sign.",
         ),
+        needs=["log_idata"],
     ),
     # 2.12
     Draws(

@@ -211,7 +211,6 @@ CHECKS = [
             )
             for prob in (0.6, 0.9, 0.95)
         ),
-        within=0.03,
         points=2,
     ),
     Estimate(

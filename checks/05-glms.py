@@ -114,10 +114,10 @@ def probability(draws: pd.DataFrame, height: float) -> Any:
     return expit(draws["Intercept"] + height * draws["height"]).mean()
 
 
-def effect(draws: pd.DataFrame, sites: pd.DataFrame) -> Any:
+def effect(draws: pd.DataFrame, sites: pd.DataFrame, step: float = 1) -> Any:
     slopes = ["height", "log_km"]
     logits = draws["Intercept"].to_numpy() + sites[slopes].to_numpy() @ draws[slopes].to_numpy().T
-    return (expit(logits + draws["height"].to_numpy()) - expit(logits)).mean()
+    return (expit(logits + step * draws["height"].to_numpy()) - expit(logits)).mean() / step
 
 
 CHECKS = [
@@ -228,6 +228,13 @@ CHECKS = [
             lambda draws: effect(draws, frogs().mean().to_frame().T),
             "this is the effect at one average site. The curve bends, so find the effect at "
             "every site, and average afterwards.",
+            credit=0.5,
+        ),
+        Wrong(
+            "slope-for-step",
+            lambda draws: effect(draws, frogs(), step=1e-6),
+            "this is the slope of the curve at each site. It bends within 100 m, so predict at "
+            "both altitudes, and subtract.",
             credit=0.5,
         ),
         Wrong(

@@ -254,6 +254,7 @@ CHECKS = [
             "this is the intercept's interval. Which coefficient compares two moths?",
         ),
         prob=0.9,
+        needs=["moth_idata"],
     ),
     # 7.2
     SLEEP,

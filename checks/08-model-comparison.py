@@ -169,7 +169,13 @@ CHECKS = [
             lambda draws: log_score(row_scores(half, draws)),
             "this scores the workers that the model was fitted to. Pass it the other half.",
         ),
-        within=2 * WITHIN,
+        Wrong(
+            "plug-in",
+            lambda draws: held_out(draws.mean().to_frame().T).sum(),
+            "this scores the line at the posterior means. The predictive density averages over "
+            "every draw.",
+            credit=0.5,
+        ),
     ),
     # 8.4
     RAW,
@@ -223,5 +229,6 @@ CHECKS = [
         lambda: "too close",
         Wrong("rank-as-verdict", lambda: "plain", NO_WINNER),
         Wrong("rank-as-verdict", lambda: "inflated", NO_WINNER),
+        needs=["both_idata"],
     ),
 ]

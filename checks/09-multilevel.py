@@ -190,6 +190,18 @@ CHECKS = [
             "this is the share in an average county. Add this county's departure.",
         ),
         Wrong(
+            "no-intercept",
+            lambda draws: special.expit(draws[LAC]).mean(),
+            "this is from the county's departure alone. What does it depart from?",
+        ),
+        Wrong(
+            "summarised-too-soon",
+            lambda draws: special.expit((draws["Intercept"] + draws[LAC]).mean()),
+            "this is the probability at the mean log odds. Transform each draw, and average "
+            "afterwards.",
+            credit=0.5,
+        ),
+        Wrong(
             "log-odds",
             lambda draws: (draws["Intercept"] + draws[LAC]).mean(),
             "this is on the log-odds scale. Turn each draw into a probability.",

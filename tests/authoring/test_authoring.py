@@ -184,6 +184,11 @@ def test_every_kind_of_answer_is_judged_from_the_solution_alone(bare):
     assert passed(WRONGLY) == [True] + [False] * 7
 
 
+TABLE = """import bambi, pandas
+t = pandas.DataFrame({"y": ["left", "none", "right"], "z": [1, 2, 4]})
+"""
+
+
 @pytest.mark.parametrize(
     ("answers", "code", "known", "cause"),
     [
@@ -191,6 +196,9 @@ def test_every_kind_of_answer_is_judged_from_the_solution_alone(bare):
         ("x", "x = object()", "", "cannot be checked"),
         ("x", "x = len", "", "needs arguments to try"),
         ("x", "x = str(np.random.rand())", "", "changes with the random numbers"),
+        ("x", f"{TABLE}x = bambi.Model('y ~ 1', t, family='cumulative')", "", "several levels"),
+        ("x", f"{TABLE}x = bambi.Model('censored(z, y) ~ 1', t)", "", "a censored response"),
+        ("x", "import pymc\nx = pymc.Model()", "", "is a PyMC model"),
         ("x", "x = np.random.rand(6)", "", "too few random numbers"),
         ('x: {cases: "[3]"}', "def x(n):\n    return np.random.rand(n)", "", "take a seed"),
         ("x", "import pandas\nx = pandas.DataFrame({'r_hat': [1.0]})", "", "holds diagnostics"),

@@ -35,8 +35,10 @@ def test_snapshots_are_judged_alike_after_crossing_a_pipe(stage, sleep_lab):
         {FIT: "fit(chains=2, cores=1, random_seed=1, progressbar=False)"},
         {'subset="total_sleep")': 'subset="total_sleep").sort_values("brain_weight")'},
         {QUANTILES: QUANTILES + ".to_series().round(2)"},
+        {QUANTILES: QUANTILES + ".round(1)"},
+        {QUANTILES: ".isel(chain=[0, 1])" + QUANTILES},
     ],
-    ids=["PyMC's sampler", "sorted rows", "a rounded series"],
+    ids=["PyMC's sampler", "sorted rows", "a rounded series", "one decimal", "two chains"],
 )
 def test_equivalent_answers_pass(stage, edit):
     result = stage.attempt("99.1", edit)
@@ -54,6 +56,9 @@ def test_equivalent_answers_pass(stage, edit):
         (f"del sleep_idata['sample_stats']; {SLOPE}.values[:] += 0.1", "wrong-posterior"),
         (f"sleep_interval = {SLOPE}.quantile([0.055, 0.945])", "wrong-level"),
         (f"sleep_interval = {SLOPE}.quantile([0.25, 0.75]).round(2)", "wrong-level"),
+        (f"sleep_interval = {SLOPE}.quantile([0.025, 0.975]).round(2)", "wrong-level"),
+        (f"sleep_interval = {SLOPE}.quantile([0.1, 0.9]).round(2)", "wrong-level"),
+        ("sleep_interval = sleep_interval + 0.03", "wrong-value"),  # a fifth of a posterior sd
         (f"import arviz; sleep_interval = arviz.hdi({SLOPE}, prob=0.9)", "hdi-for-eti"),
         (f"sleep_interval = sleep_idata.posterior['Intercept']{QUANTILES}", "wrong-parameter"),
         ("sleep_interval = sleep_interval[::-1]", "wrong-order"),
@@ -83,7 +88,25 @@ def test_a_wrong_model_is_not_blamed_on_the_calculation(stage):
     assert [finding.code for finding in result.findings] == ["wrong-response", "waiting", "waiting"]
 
 
-def test_a_right_calculation_from_a_wrong_fit_earns_half(stage):
+def test_a_right_calculation_from_a_wrong_fit_keeps_its_credit(stage):
     result = stage.attempt("99.1", {"sigma=2": "sigma=0.1"})
     assert codes(result) == ["correct", "prior-scale", "waiting", "carried-forward"]
-    assert np.isclose(result.score, 1.5)
+    assert np.isclose(result.score, 2)
+    stage.attempt("99.1")
+    right = f"sleep_interval = {stage.namespace['sleep_interval'].values.tolist()}"
+    assert codes(stage.attempt("99.1", {"sigma=2": "sigma=0.1"}, then=right))[-1] == "waiting"
+
+
+@pytest.mark.parametrize("lost", ["sleep_idata", "sleep_model"])
+def test_a_number_earns_nothing_without_its_fit(stage, lost):
+    assert codes(stage.attempt("99.1", then=f"del {lost}"))[-1] == "waiting"
+
+
+@pytest.mark.parametrize("change", ["+ {}", "+ [{}, 0]"])
+def test_a_message_does_not_say_which_way_to_go(stage, change):
+    def said(by):
+        then = f"sleep_interval = sleep_interval {change.format(by)}"
+        return stage.attempt("99.1", then=then).findings[-1].message
+
+    assert said(0.17) == said(-0.17)
+    assert "is right" not in said(0.17)

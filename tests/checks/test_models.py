@@ -19,6 +19,7 @@ WAGES = load("wages").assign(
     trade=lambda d: d.sector.str.upper(),
 )
 ROACHES, RADON = load("roaches"), load("radon")
+FROGS = load("frogs").assign(high=lambda d: d.altitude // 100 - 15)
 
 
 def normal(sigma=None, mu=0, **other):
@@ -38,6 +39,27 @@ def wages(formula="y ~ education + sector", data=WAGES, slope=None, change=None,
 
 def roaches(offset="+ offset(log(exposure2))", family="poisson", data=ROACHES):
     return bmb.Model(f"count ~ treatment {offset}", data, family=family)
+
+
+def frogs(formula="present ~ high", data=FROGS, family="bernoulli", centre=False):
+    chosen = {"common": normal(2)}
+    return bmb.Model(formula, data, family=family, priors=chosen, center_predictors=centre)
+
+
+def tallied(formula="p(found, sites) ~ high", family="binomial", **options):
+    tallies = FROGS.groupby("high")["present"].agg(["sum", "size"]).reset_index()
+    tallies = tallies.assign(found=tallies["sum"], sites=tallies["size"])
+    return frogs(formula, tallies, family, **options)
+
+
+def set_later(**chosen):
+    model = bmb.Model("y ~ education", WAGES)
+    model.set_priors(chosen)
+    return model
+
+
+def set_first():
+    return bmb.Model("y ~ education", WAGES, priors={"education": normal(2)})
 
 
 def radon(terms="floor + (1|county)", data=RADON, **options):
@@ -91,6 +113,22 @@ CASES = [
     ),
     ("correct", roaches, lambda: roaches(data=ROACHES.sort_values("roach1"))),
     ("correct", radon, lambda: radon("(1|county) + floor", RADON.sort_values("log_radon"))),
+    ("correct", frogs, tallied),
+    ("correct", tallied, frogs),
+    ("correct", set_first, lambda: set_later(education=normal(2))),
+    ("not-default-prior", set_first, lambda: set_later(education=normal(2), Intercept=normal(9))),
+    ("flipped-response", frogs, lambda: frogs("I(1 - present) ~ high")),
+    ("centred-intercept", lambda: frogs(centre=True), lambda: tallied(centre=True)),
+    (
+        "wrong-trials",
+        lambda: tallied(family="beta_binomial"),
+        lambda: tallied("p(found, 212) ~ high", "beta_binomial"),
+    ),
+    (
+        "missing-feature",
+        lambda: wages("censored(y, status) ~ education", WAGES.assign(status="right")),
+        lambda: wages("y ~ education"),
+    ),
     ("wrong-rows", wages, lambda: wages(data=WAGES[1:])),
     ("wrong-response", wages, lambda: wages("age ~ education + sector")),
     ("wrong-scale", wages, lambda: wages("wage ~ education + sector")),

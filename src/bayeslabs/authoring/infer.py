@@ -12,6 +12,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pymc as pm
 
 from bayeslabs import datasets
 from bayeslabs.authoring.rehearsal import Namespace, Rehearsal
@@ -75,7 +76,7 @@ class Inference:
                     task, f"`{name}` is a model or a fit, which takes no `Known` or `within`."
                 )
             return (
-                self._model(task, answer, first)
+                self._model(task, answer)
                 if isinstance(first, snapshots.Model)
                 else self._samples(task, answer, first)
             )
@@ -83,6 +84,10 @@ class Inference:
             example = f'[{name}: {{cases: "[(1, 2), (3, 4)]"}}]'
             raise self._error(
                 task, f"a function, and nothing else, needs arguments to try: {example}"
+            )
+        if isinstance(self.values[name], pm.Model):
+            raise self._error(
+                task, f"`{name}` is a PyMC model, which cannot be checked. Ask for its draws."
             )
         if isinstance(first, snapshots.Other) and not answer.cases:
             raise self._error(
@@ -96,11 +101,7 @@ class Inference:
             )
         return self._calculation(task, answer)
 
-    def _model(self, task: Task, answer: Answer, model: snapshots.Model) -> Key:
-        if model.extras:
-            raise self._error(
-                task, f"`{answer.name}` has {model.extras[0]}, which cannot be checked."
-            )
+    def _model(self, task: Task, answer: Answer) -> Key:
         reference = self.solved(answer.name)
         if not (fit := self.fitted.get(answer.name)):
             return Key("model", [answer.name], answer.points or 2)
@@ -203,6 +204,7 @@ class Inference:
             )
             key.options = {"within": answer.within, "ordered": answer.ordered}
             key.options |= {"cases": answer.cases} if answer.cases else {}
+            key.uses = [] if answer.cases else list(fits)
             return key
 
         if answer.cases:

@@ -31,10 +31,14 @@ def solve(course: Course, solution: Solution, real: bool = True) -> References:
             found = eval(expression, states[homes[expression].id if expression in homes else ""])
         except Exception:
             found = None
-        if not isinstance(capture(found), snapshots.Model):
+        if not isinstance(described := capture(found), snapshots.Model):
             raise UserError(
                 f"{course.checks(solution.name)}: the solution has no Bambi model `{expression}`."
             )
+        if described.extras:
+            line = homes[expression].cells[0].line if expression in homes else 1
+            problem = f"`{expression}` has {described.extras[0]}, which cannot be checked."
+            raise solution.error(line, f"{problem} Ask for something calculated from its draws.")
         return found
 
     solved = Solved(model, solution.values)

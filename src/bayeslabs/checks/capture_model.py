@@ -1,5 +1,6 @@
 """Take a snapshot of a Bambi model: its data, design matrices and priors."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,26 @@ import numpy as np
 from bayeslabs.checks.snapshots import Column, Group, Model, Predictor, Prior, Scalar
 
 RESPONSE_KINDS = ("censored", "constrained", "truncated", "weighted")
+LEVELLED = ("categorical", "cumulative", "dirichlet_multinomial", "multinomial", "sratio")
 
 
 def capture_model(model: Any) -> Model:
+    found = _described(model)
+    # After `set_priors`, Bambi takes every prior for the user's, even those that it chose itself.
+    if any(getattr(model, "_added_priors", {}).values()):
+        with suppress(Exception):  # the formula may call a function that only the notebook has
+            stock = _described(type(model)(model.formula, model.data, family=model.family)).priors
+            for label, prior in found.priors.items():
+                prior.default = (prior.name, prior.args) == (stock[label].name, stock[label].args)
+    return found
+
+
+def _described(model: Any) -> Model:
     response = model.response_term
     y = np.array(response.data, float)
-    binomial = model.family.name == "binomial"
+    binomial = model.family.name in ("binomial", "beta_binomial", "zero_inflated_binomial")
     extras = [f"a {kind} response" for kind in RESPONSE_KINDS if getattr(response, f"is_{kind}")]
+    extras += ["a response with several levels"] * (model.family.name in LEVELLED)
     extras += ["a potential"] * bool(model.potentials)
     predictors = {
         name: _predictor(model, name, component, extras)

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -66,7 +66,20 @@ def agree(given: np.ndarray, target: np.ndarray, tolerance: np.ndarray | float) 
     return any(np.all(np.abs(view - target) <= tolerance) for view in views)
 
 
-def _slips(given: np.ndarray, target: np.ndarray) -> Iterator[tuple[str, np.ndarray, str]]:
+def rounding(given: np.ndarray) -> np.ndarray:
+    """The most that rounding can have moved each value, to two digits or two decimals at least."""
+    size = np.abs(given)
+    units = 10.0 ** np.arange(-12, 13).reshape(-1, *[1] * given.ndim)
+    whole = np.abs(size - np.round(size / units) * units) <= 1e-7 * np.minimum(size, units)
+    whole &= units <= max(size.max() / 10, 0.01) * (1 + 1e-9)
+    half = np.max(units * whole, axis=0) / 2
+    # One value that happens to end in a zero is as fine as the others, to three digits.
+    return np.minimum(half, np.maximum(half.min(), 0.005 * size))
+
+
+def _slips(
+    given: np.ndarray, target: np.ndarray, tolerance: np.ndarray | float
+) -> Iterator[tuple[str, np.ndarray, str]]:
     """Each slip's code, the answer with the slip undone, and what to say."""
     yield "wrong-sign", -given, "has the wrong sign. Which is subtracted from which?"
     if np.all((target >= 0) & (target <= 1)):
@@ -83,23 +96,57 @@ def _slips(given: np.ndarray, target: np.ndarray) -> Iterator[tuple[str, np.ndar
             given / given.sum(),
             "has the right proportions, but probabilities must add up to one.",
         )
+    if np.all(tolerance <= 0.03 * np.abs(target)):  # or one of these might fit by chance
+        yield "squared", np.sqrt(given), "is the square of the answer. A variance for an sd?"
+        yield "square-root", given**2, "is the square root of the answer. An sd for a variance?"
+        yield "inverted-ratio", 1 / given, "is 1 over the answer. Is a ratio upside down?"
+        for factor in (10, 100, 1000):
+            yield "wrong-units", given / factor, f"is {factor:,} times too large. Check its units."
+            yield "wrong-units", given * factor, f"is {factor:,} times too small. Check its units."
 
 
 def diagnose(
-    name: str, given: np.ndarray, target: np.ndarray, tolerance: np.ndarray | float
+    name: str,
+    given: np.ndarray,
+    target: np.ndarray,
+    tolerance: np.ndarray | float,
+    labels: Sequence[str] = (),
 ) -> Mistake:
-    """The best that can be said of a wrong answer that is none of its exercise's known ones."""
+    """The best that can be said of a wrong answer that is none of its exercise's known ones.
+
+    It never says which way a value is out, or the answer could be found by bisection.
+    """
     with np.errstate(all="ignore"):
-        for code, undone, message in _slips(given, target):
+        for code, undone, message in _slips(given, target, tolerance):
             if agree(undone, target, tolerance):
                 return Mistake(code, f"`{name}` {message}")
-        right = np.abs(given - target) <= tolerance
+        return Mistake("wrong-value", f"`{name}` {_pattern(given, target, tolerance, labels)}")
+
+
+def _pattern(
+    given: np.ndarray, target: np.ndarray, tolerance: np.ndarray | float, labels: Sequence[str]
+) -> str:
     if target.ndim == 0:
-        detail = f"is {given:.4g}, which is too {'high' if given > target else 'low'}"
-    else:
-        detail = f"has {np.sum(~right)} of its {right.size} values wrong"
-    return Mistake(
-        "wrong-value",
-        f"`{name}` {detail}. Print each step of the calculation, and compare it with what the "
-        "question asks.",
+        return (
+            f"is {given:.4g}, which is not right. Check which rows and quantities went into it, "
+            "their scale, and how they were summarised."
+        )
+    wrong = ~(np.abs(given - target) <= tolerance)
+    if target.size > 2 and np.ptp(target) > 4 * np.max(tolerance):
+        if agree(given - np.mean(given - target), target, tolerance):
+            return "has every value out by the same amount. Has a term been left out, or added?"
+        if agree(given * np.abs(target).sum() / np.abs(given).sum(), target, tolerance):
+            return "has every value out by the same factor. Check its units, and any division."
+    if wrong.mean() > 2 / 3:
+        share = "both" if wrong.size == 2 else "all" if wrong.all() else "most"
+        return (
+            f"has {share} of its values wrong, so look at a step that they share: the rows, the "
+            "quantities that went in, or their scale."
+        )
+    places = np.argwhere(wrong)[:3].tolist()
+    named = len(labels) == len(target) and target.ndim == 1
+    where = ", ".join(labels[place[0]] if named else str(place) for place in places)
+    return (
+        f"has {wrong.sum():,} of its {wrong.size:,} values wrong: {where}"
+        f"{' and others' * bool(wrong.sum() > 3)}. What sets those apart from the rest?"
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bayeslabs.checks.capture import BLANK, capture
-from bayeslabs.checks.expect import Answers
+from bayeslabs.checks.expect import Answers, fitted
 from bayeslabs.checks.findings import CORRECT, Finding, Mistake, Result
 from bayeslabs.checks.snapshots import Blank, Other, Snapshot
 
@@ -68,7 +68,8 @@ class Part(ABC):
 class Custom(Part):
     """For open problems: `test(answers)` raises a `Mistake` unless the answer is acceptable.
 
-    `observe(value)` first turns an object that has no snapshot into numbers or text.
+    `observe(value)` first turns an object that has no snapshot into numbers or text. The answer
+    earns nothing without the fits that it `needs`.
     """
 
     def __init__(
@@ -77,17 +78,24 @@ class Custom(Part):
         test: Callable[[Answers], object],
         praise: str,
         uses: tuple[str, ...] = (),
+        needs: tuple[str, ...] = (),
         observe: Callable[[Any], Any] | None = None,
         points: float = 1,
     ) -> None:
         if observe:
             vars(self)["observe"] = observe
-        self.names, self.uses, self.points = names, uses, points
-        self.test, self.praise = test, praise
+        self.names, self.uses, self.points = names, uses + needs, points
+        self.test, self.praise, self.needs = test, praise, needs
 
     def judge(self, answers: Answers, stored: Any) -> list[Finding]:
         name = (self.names + self.uses)[0]
-        return [finding(name, self.points, self.praise, lambda: self.test(answers))]
+
+        def test() -> None:
+            if name in answers:
+                fitted(answers, name, self.needs)
+            self.test(answers)
+
+        return [finding(name, self.points, self.praise, test)]
 
 
 class Exercise:

@@ -1,11 +1,11 @@
 """Get one named answer of the expected kind, or raise the `Mistake` that says why not."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from bayeslabs.checks import snapshots
-from bayeslabs.checks.findings import Mistake
+from bayeslabs.checks.findings import WAITING, Mistake
 from bayeslabs.checks.snapshots import Blank, Other, Snapshot
 
 type Answers = Mapping[str, Snapshot]
@@ -52,6 +52,13 @@ def model(answers: Answers, name: str) -> snapshots.Model:
 
 def fit(answers: Answers, name: str) -> snapshots.Fit:
     return of_kind(answers, name, snapshots.Fit)
+
+
+def fitted(answers: Answers, name: str, fits: Iterable[str]) -> None:
+    """An answer that comes from these fits earns nothing without them."""
+    for fit in fits:
+        if not isinstance(answers.get(fit), snapshots.Fit):
+            raise Mistake(WAITING, f"`{name}` comes from `{fit}`, so fit that model first.")
 
 
 def finite(name: str, values: np.ndarray) -> np.ndarray:

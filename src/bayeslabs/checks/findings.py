@@ -7,6 +7,7 @@ from html import escape
 CORRECT = "correct"
 PRESENT = "present"  # of the right kind, and judged only when it is graded
 WAITING = "waiting"  # cannot be judged until another part is put right
+CARRIED = "carried-forward"  # right work on an earlier answer that is wrong
 
 
 class Mistake(Exception):
@@ -27,7 +28,7 @@ class Finding:
 
     @property
     def mark(self) -> str:
-        return {CORRECT: "✓", PRESENT: "•", WAITING: "…"}.get(self.code, "✗")
+        return {CORRECT: "✓", PRESENT: "•", WAITING: "…", CARRIED: "↳"}.get(self.code, "✗")
 
 
 @dataclass(frozen=True, repr=False)

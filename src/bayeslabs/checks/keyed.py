@@ -87,9 +87,9 @@ def part(
     if key.kind == "fit":
         return LaterFit(key.uses[0], name, solved(key.uses[0]), points=key.points)
     if key.kind == "samples":
-        return Samples(name, solved(name), options["variables"], *wrong, points=key.points)
+        return Samples(name, None, options["variables"], *wrong, points=key.points)
     if key.kind == "value":
-        return Value(name, targets[0], *wrong, points=key.points, **options)
+        return Value(name, targets[0], *wrong, needs=key.uses, points=key.points, **options)
     if key.kind == FUNCTION:
         given = (
             partial(pickle.loads, key.cases)
@@ -97,8 +97,8 @@ def part(
             else partial(cases, options.pop("cases"), load)
         )
         return Function(name, targets[0], *wrong, cases=cache(given), points=key.points, **options)
-    fits = [one for one in earlier if isinstance(one, Fit) and one.idata in key.uses]
-    estimate = ESTIMATES[key.kind].stored(name, key.uses, fits, wrong, key.points)
+    fit = next((one for one in earlier if isinstance(one, Fit) and one.idata in key.uses), None)
+    estimate = ESTIMATES[key.kind].stored(name, key.uses, fit, wrong, key.points)
     if isinstance(estimate, Draws):
         estimate.least = options.get("least", estimate.least)
     return estimate
@@ -115,13 +115,13 @@ def key(one: Part, stored: Any) -> Key | None:
     if isinstance(one, Value) and exactly in (Value, Function):
         targets = [pack(one.target(c)) for c in (one.compute, *(w.compute for w in one.wrong))]
         options = {"within": one.within, "ordered": one.ordered}
-        found = Key("value", names, one.points, [], None, targets, _told(one.wrong), options)
+        found = Key("value", names, one.points, one.needs, None, targets, _told(one.wrong), options)
         if isinstance(one, Function):
             found.kind, found.cases = "function", pickle.dumps(one.cases())
         return found
     for kind, estimate in ESTIMATES.items():
         if isinstance(one, Estimate) and exactly is estimate and stored:
-            return Key(kind, names, one.points, list(one.uses[1:]), stored, [], _told(one.wrong))
+            return Key(kind, names, one.points, one.needs, stored, [], _told(one.wrong))
     return None
 
 

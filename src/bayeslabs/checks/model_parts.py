@@ -178,13 +178,14 @@ class Samples(Part):
     """A fit with no Bambi model to inspect, from PyMC, Stan or JAGS, read through ArviZ.
 
     `variables` maps each of its variables to the wanted parameters that its elements stand for.
-    Each `Wrong` builds the Bambi model that a mistaken program amounts to.
+    Each `Wrong` builds the Bambi model that a mistaken program amounts to. With no `wanted`
+    model, it is judged by its stored summaries alone.
     """
 
     def __init__(
         self,
         name: str,
-        wanted: Reference,
+        wanted: Reference | None,
         variables: Mapping[str, list[str]],
         *wrong: Wrong,
         points: float = 2,
@@ -193,6 +194,7 @@ class Samples(Part):
         self.wrong = {f"wrong {number}": known for number, known in enumerate(wrong, 1)}
 
     def reference(self) -> Any:
+        assert self.wanted
         wrong = {key: summarise(Reference(w.compute).draws) for key, w in self.wrong.items()}
         return {**summarise(self.wanted.draws), **wrong}
 
@@ -221,6 +223,18 @@ class Samples(Part):
                     continue
                 raise wrong.mistake(name) from None
             raise
+        # With other variables, the same model may rightly have another density.
+        own = {label.partition("[")[0] for label in fit.draws}
+        plain = all(one in self.variables or one.endswith("__") for one in own)
+        model = self.wanted.model if self.wanted and plain else None
+        whole = model and not model.groups and model.priors.keys() == chains.keys()
+        # Stan's draws pass through text, which may keep only six digits.
+        if model and whole and not sampling.same_density(model, chains, fit.log_density, 0.01):
+            raise Mistake(
+                "other-model",
+                f"`{name}` is near the right posterior, but comes from another model. Compare each "
+                "prior with the question's. A wrong prior counts even when the data swamp it.",
+            )
 
     def judge(self, answers: Answers, stored: Any) -> list[Finding]:
         name = self.names[0]

@@ -1,6 +1,7 @@
 """Reference draws, and how far an honest run may stray from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property, lru_cache
 from typing import Any
@@ -13,8 +14,9 @@ from bayeslabs.checks.capture import capture
 from bayeslabs.checks.capture_model import capture_model
 from bayeslabs.checks.density import Unsupported
 
-ERRORS = 5  # a tolerance is this many standard errors of the weakest acceptable run
-BATCHES = 200
+ERRORS = 5  # a tolerance is this many standard errors
+FULL_RUN = 4000  # draws: a longer run is held to no more than this one
+REPEATS = 4  # of a simulation from a student's draws, to find what it gives on average
 
 _stream: ContextVar[np.random.Generator] = ContextVar("stream")
 _spare = np.random.default_rng(0)  # for a test that is not a statistic of the draws
@@ -59,22 +61,55 @@ def rng(draws: pd.DataFrame) -> np.random.Generator:
 
 def calculate[T](compute: Callable[[pd.DataFrame], T], draws: pd.DataFrame) -> T:
     """With random numbers that are repeatable, but different for each batch of draws."""
+    with _streaming(draws):
+        return compute(draws)
+
+
+def expected(
+    statistic: Callable[[pd.DataFrame], np.ndarray], draws: pd.DataFrame
+) -> tuple[np.ndarray, bool]:
+    """What it gives on these draws, and whether exactly: a simulation has only an average."""
+    with _streaming(draws) as stream, np.errstate(all="ignore"):
+        before, value = stream.bit_generator.state, statistic(draws)
+        if stream.bit_generator.state == before:
+            return value, True
+        return np.mean([value, *(statistic(draws) for _ in range(REPEATS - 1))], axis=0), False
+
+
+@contextmanager
+def _streaming(draws: pd.DataFrame) -> Iterator[np.random.Generator]:
     token = _stream.set(np.random.default_rng(int(draws.index.to_numpy().sum())))
     try:
-        return compute(draws)
+        yield _stream.get()
     finally:
         _stream.reset(token)
 
 
-def tolerance(statistic: Callable[[pd.DataFrame], np.ndarray], draws: pd.DataFrame) -> np.ndarray:
-    """`ERRORS` times the sd of the statistic over runs of `MIN_ESS` independent draws.
+def _batches(
+    statistic: Callable[[pd.DataFrame], np.ndarray], draws: pd.DataFrame, count: int, size: int
+) -> np.ndarray:
+    picks = np.random.default_rng(0).integers(len(draws), size=(count, size))
+    return np.array([calculate(statistic, draws.take(rows)) for rows in picks])
 
-    It does not depend on the student's run, so wide error bars buy nothing.
-    """
-    picks = np.random.default_rng(0).integers(len(draws), size=(BATCHES, sampling.MIN_ESS))
-    return ERRORS * np.std(
-        [calculate(statistic, draws.take(rows)) for rows in picks], axis=0, ddof=1
-    )
+
+def tolerance(statistic: Callable[[pd.DataFrame], np.ndarray], draws: pd.DataFrame) -> np.ndarray:
+    """`ERRORS` times the sd of the statistic over the weakest runs that pass as healthy."""
+    return ERRORS * _batches(statistic, draws, 200, sampling.MIN_ESS).std(axis=0, ddof=1)
+
+
+def full_tolerance(
+    statistic: Callable[[pd.DataFrame], np.ndarray], draws: pd.DataFrame
+) -> np.ndarray:
+    """Likewise over runs of `FULL_RUN` draws, and one step more if it moves in steps."""
+    runs = _batches(statistic, draws, 50, FULL_RUN)
+    # A share of a few rows may never move in 50 full runs, but short ones show by how much it can.
+    seen = np.sort(np.concatenate([runs, _batches(statistic, draws, 30, sampling.MIN_ESS)]), axis=0)
+    gaps = np.diff(seen, axis=0)
+    step = np.where(gaps > 1e-9 * np.abs(seen[1:]), gaps, np.inf).min(axis=0)
+    # One stray draw moves a probability of 0 or 1, and a quantile of counts moves by a whole one.
+    step = np.where(np.isfinite(step), step, np.isin(seen[0], (0, 1)) / sampling.MIN_ESS)
+    step = np.where((np.mean(runs % 1 == 0, axis=0) > 0.5) & (seen[-1] > 1), 1, step)
+    return ERRORS * runs.std(axis=0, ddof=1) + step
 
 
 def centre_and_width(values: np.ndarray) -> np.ndarray:

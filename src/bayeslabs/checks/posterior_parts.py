@@ -1,18 +1,19 @@
 """Parts of an exercise whose answer is calculated from posterior draws."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from bayeslabs.checks import compare, expect, montecarlo, sampling, snapshots
+from bayeslabs.checks import compare, expect, montecarlo, sampling
 from bayeslabs.checks.capture import capture
 from bayeslabs.checks.exercise import Part, Wrong, finding
 from bayeslabs.checks.expect import Answers
-from bayeslabs.checks.findings import WAITING, Finding, Mistake
+from bayeslabs.checks.findings import CARRIED, WAITING, Finding, Mistake
 from bayeslabs.checks.model_parts import Fit
 from bayeslabs.checks.montecarlo import Reference, calculate, rounded
 from bayeslabs.checks.snapshots import Numbers
@@ -20,21 +21,42 @@ from bayeslabs.checks.snapshots import Numbers
 type Statistic = Callable[[pd.DataFrame], Any]
 
 LEVELS = (0.5, 0.8, 0.89, 0.9, 0.94, 0.95, 0.99)
+SAME = 1e-4  # of a tolerance: the same calculation on the same draws
+NEARLY = 0.3  # likewise, but for such details as how quantiles are interpolated
+FAR = 10  # tolerances
 
 
-def _named(stored: Any) -> tuple[list[str], list[str], dict[str, list[str]]]:
-    return stored["labels"], stored.get("columns", []), stored.get("text", {})
+@dataclass(frozen=True)
+class Target:
+    value: np.ndarray
+    tolerance: np.ndarray
+    exact: bool = False  # just what a calculation makes of the student's own draws
+
+    def gap(self, given: np.ndarray, rounding: np.ndarray | float) -> float:
+        """How many tolerances away an answer is. A square table may be either way round."""
+        views = [view for view in (given, given.T) if view.shape == self.value.shape]
+        gaps = [(np.abs(v - self.value) - rounding) / (self.tolerance + 1e-300) for v in views]
+        return min((float(np.nan_to_num(gap, nan=np.inf).max()) for gap in gaps), default=np.inf)
+
+
+def _target(stored: Any, scale: float) -> Target:
+    return Target(np.array(stored["value"]), scale * np.array(stored["tolerance"]))
+
+
+def _scale(stored: Any, size: float) -> float:
+    """How much more error a run of this size has than the one that the tolerances are for."""
+    draws = stored.get("draws", 0)
+    return max(1, draws / max(size, sampling.MIN_ESS)) ** 0.5
 
 
 class Estimate(Part):
-    """Numbers within Monte Carlo error of `compute(draws)`, or else within `within` of it.
+    """Numbers that are what `compute(draws)` gives, allowing for Monte Carlo error and rounding.
 
-    With a `Fit` as the source, the student's own draws also tell apart mistakes that are smaller
-    than Monte Carlo error, and earn half credit for a right calculation from a wrong fit.
+    With a `Fit` as the source, the draws are the student's own. With a `Reference`, or `within`
+    a fixed tolerance, they are the reference's, and `needs` names any other fits that must exist.
     """
 
     compute: Any = None
-    needs: Sequence[str] = ()
 
     def __init__(
         self,
@@ -43,138 +65,161 @@ class Estimate(Part):
         compute: Statistic,
         *wrong: Wrong,
         within: float | None = None,
+        needs: Sequence[str] = (),
         points: float = 1,
     ) -> None:
-        self.names, self.points, self.within = (name,), points, within
-        self.fit = source if isinstance(source, Fit) else None
+        self._place(name, needs, source if isinstance(source, Fit) else None, wrong, points)
         self.wanted = source.wanted if isinstance(source, Fit) else source
-        self.uses = (self.fit.model, self.fit.idata) if self.fit else ()
-        self.compute, self.wrong = compute, wrong
+        self.compute, self.within = compute, within
+
+    def _place(
+        self,
+        name: str,
+        needs: Sequence[str],
+        fit: Fit | None,
+        wrong: Sequence[Wrong],
+        points: float,
+    ) -> None:
+        self.names, self.fit, self.wrong, self.points = (name,), fit, tuple(wrong), points
+        self.needs = list(dict.fromkeys([*([fit.idata] if fit else []), *needs]))
+        self.uses = (*([fit.model] if fit else []), *self.needs)
 
     @classmethod
     def stored(
-        cls,
-        name: str,
-        needs: Sequence[str],
-        fits: Sequence[Fit],
-        wrong: Sequence[Wrong],
-        points: float,
+        cls, name: str, needs: Sequence[str], fit: Fit | None, wrong: Sequence[Wrong], points: float
     ) -> Self:
-        """One with no calculation, judged by its stored targets. It `needs` these fits to exist."""
+        """One with no calculation, judged by its stored targets."""
         one = object.__new__(cls)
-        one.names, one.points, one.wrong, one.needs = (name,), points, tuple(wrong), needs
-        one.fit, one.within = fits[0] if fits else None, None
-        one.uses = (*needs, *((one.fit.model, one.fit.idata) if one.fit else ()))
+        one._place(name, needs, fit, wrong, points)
         return one
 
     def _evaluate(self, compute: Statistic, draws: pd.DataFrame) -> np.ndarray:
-        return np.asarray(calculate(compute, draws), float).squeeze()
+        return np.asarray(compute(draws), float).squeeze()
 
-    def _target(self, compute: Statistic, draws: pd.DataFrame) -> dict[str, Any]:
+    def _summary(self, compute: Statistic, draws: pd.DataFrame) -> dict[str, Any]:
         statistic = partial(self._evaluate, compute)
-        value = statistic(draws)
+        value = calculate(statistic, draws)
         if self.within is not None:
             return {"value": rounded(value), "tolerance": self.within}
-        tolerance = montecarlo.tolerance(statistic, draws)
-        # A probability of 0 or 1 has no spread between batches, but one stray draw moves it.
-        certain = (tolerance == 0) & np.isin(value, (0, 1))
-        tolerance = np.where(certain, 1 / sampling.MIN_ESS, tolerance)
-        return {"value": rounded(value), "tolerance": rounded(tolerance + 1e-6 * np.abs(value), 3)}
+        tolerance = montecarlo.full_tolerance(statistic, draws) + 1e-6 * np.abs(value)
+        return {"value": rounded(value), "tolerance": rounded(tolerance, 3)}
 
-    def _targets(self, draws: pd.DataFrame) -> dict[str, Any]:
+    def _summaries(self, draws: pd.DataFrame) -> dict[str, Any]:
         example = capture(calculate(self.compute, draws))
         return {
             "labels": example.labels if isinstance(example, Numbers) else [],
-            "right": self._target(self.compute, draws),
-            "wrong": [self._target(wrong.compute, draws) for wrong in self.wrong],
-        }
+            "right": self._summary(self.compute, draws),
+            "wrong": [self._summary(wrong.compute, draws) for wrong in self.wrong],
+        } | ({"draws": montecarlo.FULL_RUN} if self.within is None else {})
 
     def reference(self) -> Any:
-        return None if self.fit and self.fit.own_priors else self._targets(self.wanted.draws)
+        return None if self.fit and self.fit.own_priors else self._summaries(self.wanted.draws)
 
-    def _given(self, answers: Answers, target: Numbers) -> np.ndarray:
-        name = self.names[0]
-        return compare.arrange(name, expect.of_kind(answers, name, Numbers), target)
-
-    def _own_draws(self, answers: Answers) -> pd.DataFrame | None:
-        with contextlib.suppress(Mistake):
-            return self.fit.own_draws(answers) if self.fit else None
-        return None
+    def _given(self, answers: Answers, stored: Any) -> tuple[np.ndarray, float]:
+        """The answer, arranged as its target is, and the most draws that it can rest on."""
+        name, value = self.names[0], np.array(stored["right"]["value"])
+        target = Numbers(value, stored["labels"], stored.get("columns", []), stored.get("text", {}))
+        return compare.arrange(name, expect.of_kind(answers, name, Numbers), target), np.inf
 
     def _test(self, answers: Answers, stored: Any) -> None:
-        name = self.names[0]
+        name, fit = self.names[0], self.fit
         expect.of_kind(answers, name, Numbers)
-        for fit in self.needs:
-            if not isinstance(answers.get(fit), snapshots.Fit):
-                raise Mistake(WAITING, f"`{name}` comes from `{fit}`, so fit that model first.")
-        own = self._own_draws(answers) if self.compute else None
-        if self.compute and self.fit and self.fit.own_priors:
-            if own is None or not self._healthy(answers):
+        expect.fitted(answers, name, self.needs)
+        if not fit:
+            return self._by_reference(answers, stored)
+        waiting = Mistake(WAITING, f"`{name}` depends on `{fit.model}`, so put that right first.")
+        try:
+            own = fit.own_draws(answers)
+        except Mistake:
+            raise waiting from None
+        if fit.own_priors:
+            if not self._healthy(answers):
                 raise Mistake(WAITING, f"`{name}` will be checked once the fit is right.")
-            stored = self._targets(own)
-        slack = self._slack(answers, stored.get("draws"))
-        value, tolerance = (
-            np.array(stored["right"]["value"]),
-            slack * np.array(stored["right"]["tolerance"]),
-        )
-        given = self._given(answers, Numbers(value, *_named(stored)))
+            stored = self._summaries(own)
+        tried = self.compute and self.within is None
+        try:
+            if tried:
+                return self._by_own_draws(answers, stored, own)
+            return self._by_reference(answers, stored)
+        except Mistake as mistake:
+            # Other priors, or the other units that cause them, may be all that is wrong.
+            unsure = mistake.code == "wrong-value" or (not tried and mistake.code != "wrong-shape")
+            if unsure and fit.is_another_model(answers, priors=True):
+                raise waiting from None
+            raise
 
-        def follows(compute: Statistic) -> bool:
-            """Is the answer exactly what this calculation makes of the student's own draws?"""
-            if own is None or self.within is not None:
-                return False
-            with np.errstate(all="ignore"):
-                return compare.agree(given, self._evaluate(compute, own), tolerance * 1e-6)
+    def _by_reference(self, answers: Answers, stored: Any) -> None:
+        given, size = self._given(answers, stored)
+        runs = [sampling.least_ess(expect.fit(answers, fit).draws) for fit in self.needs]
+        scale = _scale(stored, min(size, *runs) if runs else 0)
+        known = [_target(one, scale) for one in stored["wrong"]]
+        slips = partial(zip, self.wrong, known, strict=True)
+        self._decide(given, stored, _target(stored["right"], scale), slips)
 
-        def near(target: dict[str, Any]) -> bool:
-            return compare.agree(
-                given, np.array(target["value"]), slack * np.array(target["tolerance"])
-            )
+    def _by_own_draws(self, answers: Answers, stored: Any, own: pd.DataFrame) -> None:
+        given, size = self._given(answers, stored)
+        scale, loosest = _scale(stored, min(size, len(own))), _scale(stored, 0)
 
-        right = near(stored["right"])
-        if follows(self.compute):
-            if right:
-                return
+        def target(compute: Statistic, kept: Any) -> Target:
+            value, exact = montecarlo.expected(partial(self._evaluate, compute), own)
+            return Target(value, _target(kept, scale).tolerance, exact)
+
+        right = target(self.compute, stored["right"])
+        astray = _target(stored["right"], loosest).gap(right.value, 0) > 1
+
+        def slips() -> Iterator[tuple[Wrong, Target]]:
+            for wrong, kept in zip(self.wrong, stored["wrong"], strict=True):
+                if astray or _target(kept, loosest).gap(given, 0) <= 2:
+                    yield wrong, target(wrong.compute, kept)
+
+        self._decide(given, stored, right, slips)
+        if astray and right.gap(given, compare.rounding(given)) > 1:
             raise Mistake(
-                "carried-forward",
-                f"`{name}` is calculated correctly from your draws, but they are not yet right. "
-                "Mend the fit, then run this again.",
-                credit=0.5 if self._healthy(answers) else 0,
+                WAITING, f"`{self.names[0]}` is not what your draws give. Mend the fit first."
             )
-        suspects = [(w, t) for w, t in zip(self.wrong, stored["wrong"], strict=True) if near(t)]
-        suspects.sort(key=lambda suspect: np.abs(given.sum() - np.sum(suspect[1]["value"])))
-        for wrong, _ in suspects:
-            if follows(wrong.compute):
-                raise wrong.mistake(name)
-        if right:
-            return
-        if suspects:
-            raise suspects[0][0].mistake(name)
-        mistake = self._diagnose(given, value, tolerance)
-        # With no calculation to try on their draws, other priors cannot be told from a slip.
-        if (
-            mistake.code == "wrong-value"
-            and self.fit
-            and self.fit.is_another_model(answers, priors=not self.compute)
-        ):
-            model = self.fit.model
-            raise Mistake(WAITING, f"`{name}` depends on `{model}`, so put that right first.")
-        raise mistake
+        if astray:
+            raise Mistake(
+                CARRIED,
+                f"`{self.names[0]}` is calculated correctly from your draws, but they are not yet "
+                "right. Mend the fit, then run this again.",
+                credit=float(self._healthy(answers)),
+            )
 
-    def _slack(self, answers: Answers, draws: int | None) -> float:
-        """How much more error the student's fits have than so many independent draws."""
-        if not draws:
-            return 1
-        least = min(sampling.least_ess(expect.fit(answers, fit).draws) for fit in self.needs)
-        return max(1, draws / max(least, sampling.MIN_ESS)) ** 0.5
+    def _decide(
+        self,
+        given: np.ndarray,
+        stored: Any,
+        right: Target,
+        slips: Callable[[], Iterable[tuple[Wrong, Target]]],
+    ) -> None:
+        """An exact match settles it either way. Failing that, the answer must be near enough."""
+        # Rounding may cost about one posterior sd at most. A fixed tolerance includes it.
+        coarsest = 4 * _target(stored["right"], _scale(stored, 0)).tolerance
+        rounding = np.minimum(compare.rounding(given), coarsest) if "draws" in stored else 0.0
+        gap = right.gap(given, rounding)
+        if right.exact and gap <= SAME:
+            return
+        # The answer may come from another run of the same model.
+        reference = Target(np.array(stored["right"]["value"]), right.tolerance)
+        gap = min(gap, reference.gap(given, rounding))
+        for wrong, target in sorted(slips(), key=lambda slip: slip[1].gap(given, 0)):
+            apart = target.gap(given, rounding)
+            # Close to the answer, mistakes lie so thickly that a loose match may be chance.
+            allowed = NEARLY if target.exact and gap < FAR else 1
+            if (target.exact and apart <= SAME) or (gap > 1 and apart <= allowed):
+                raise wrong.mistake(self.names[0])
+        if gap > 1:
+            raise self._diagnose(given, right.value, right.tolerance + rounding, stored["labels"])
 
     def _healthy(self, answers: Answers) -> bool:
         with contextlib.suppress(Mistake):
             return self.fit is not None and not self.fit.trusted_draws(answers).empty
         return False
 
-    def _diagnose(self, given: np.ndarray, value: np.ndarray, tolerance: np.ndarray) -> Mistake:
-        return compare.diagnose(self.names[0], given, value, tolerance)
+    def _diagnose(
+        self, given: np.ndarray, value: np.ndarray, tolerance: np.ndarray, labels: list[str]
+    ) -> Mistake:
+        return compare.diagnose(self.names[0], given, value, tolerance, labels)
 
     def judge(self, answers: Answers, stored: Any) -> list[Finding]:
         name = self.names[0]
@@ -237,16 +282,18 @@ class Interval(Estimate):
         )
         super().__init__(name, source, partial(_limits, compute, prob, kind), *known, **options)
 
-    def _diagnose(self, given: np.ndarray, value: np.ndarray, tolerance: np.ndarray) -> Mistake:
-        mistake = super()._diagnose(given, value, tolerance)
+    def _diagnose(
+        self, given: np.ndarray, value: np.ndarray, tolerance: np.ndarray, labels: list[str]
+    ) -> Mistake:
+        limits = ["the lower limit", "the upper limit"] if value.ndim == 1 else []
+        mistake = super()._diagnose(given, value, tolerance, limits)
         centred = compare.agree(given.mean(axis=-1), value.mean(axis=-1), tolerance.max(axis=-1))
         if mistake.code != "wrong-value" or not centred:
             return mistake
-        wide = np.ptp(given, axis=-1).mean() > np.ptp(value, axis=-1).mean()
         return Mistake(
             "wrong-width",
-            f"`{self.names[0]}` is in the right place, but too {'wide' if wide else 'narrow'}. "
-            "Check its level, and which sources of uncertainty it should include.",
+            f"`{self.names[0]}` is in the right place, but its width is wrong. Check its level, "
+            "and which sources of uncertainty it should include.",
         )
 
 
@@ -258,8 +305,8 @@ class Draws(Estimate):
     def _evaluate(self, compute: Statistic, draws: pd.DataFrame) -> np.ndarray:
         return montecarlo.centre_and_width(super()._evaluate(compute, draws))
 
-    def _given(self, answers: Answers, target: Numbers) -> np.ndarray:
-        name, columns = self.names[0], target.values.shape[1:]
+    def _given(self, answers: Answers, stored: Any) -> tuple[np.ndarray, float]:
+        name, columns = self.names[0], np.shape(stored["right"]["value"])[1:]
         values = expect.numbers(answers, name)
         if columns:
             if columns[0] not in values.shape:
@@ -277,9 +324,11 @@ class Draws(Estimate):
                 f"`{name}` has {len(values)} value(s) where it needs one for every draw. Do the "
                 "calculation draw by draw, and do not summarise it.",
             )
-        return montecarlo.centre_and_width(values)
+        return montecarlo.centre_and_width(values), len(values)
 
-    def _diagnose(self, given: np.ndarray, value: np.ndarray, tolerance: np.ndarray) -> Mistake:
+    def _diagnose(
+        self, given: np.ndarray, value: np.ndarray, tolerance: np.ndarray, labels: list[str]
+    ) -> Mistake:
         name = self.names[0]
         if compare.agree(given[0], value[0], tolerance[0]):
             return Mistake(

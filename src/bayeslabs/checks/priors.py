@@ -78,7 +78,7 @@ def _mixed(wanted: Column, parts: list[Column]) -> None:
             "The intercept's prior applies at other values of the predictors than the question "
             "intends. By default Bambi centres the predictors, so that the prior describes the "
             "outcome at their means, not at zero. Check `center_predictors`, any centring of your "
-            "own, and each factor's reference level.",
+            "own, each factor's reference level, and the units of anything that is logged.",
         )
     raise Mistake(
         "wrong-coding",

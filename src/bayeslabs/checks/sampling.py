@@ -110,21 +110,23 @@ def trusted_draws(model: Model, fit: Fit) -> pd.DataFrame:
     for group in model.groups:
         diagnosed += group.labels[:: -(-len(group.levels) // GROUP_EFFECTS)]
     require_healthy({label: draws[label] for label in diagnosed}, fit.divergences)
-    flat = table(draws)
-    recorded = fit.log_density
-    if recorded is not None and recorded.shape == draws[diagnosed[0]].shape:
-        rows = np.linspace(0, len(flat) - 1, 60).astype(int)
-        if not _same_density(model, flat.iloc[rows], recorded.ravel()[rows]):
-            raise _foreign("they come from a model with other priors or predictors")
-    return flat
+    if not same_density(model, draws, fit.log_density):
+        raise _foreign("they come from a model with other priors or predictors")
+    return table(draws)
 
 
-def _same_density(model: Model, draws: pd.DataFrame, recorded: np.ndarray) -> bool:
-    """Is the log density that the sampler recorded this model's?
+def same_density(
+    model: Model, chains: Chains, recorded: np.ndarray | None, within: float = 1e-6
+) -> bool:
+    """Is the log density that the sampler recorded, if it recorded one, this model's?
 
     This tells two priors apart even where the data swamp both. Samplers work on unbounded
     scales, which adds multiples of log(distance to a bound): those are regressed out.
     """
+    if recorded is None or recorded.shape != next(iter(chains.values())).shape:
+        return True
+    rows = np.linspace(0, recorded.size - 1, 60).astype(int)
+    draws, recorded = table(chains).iloc[rows], recorded.ravel()[rows]
     try:
         with np.errstate(all="ignore"):
             ours = density.log_posterior(model, draws)
@@ -142,7 +144,7 @@ def _same_density(model: Model, draws: pd.DataFrame, recorded: np.ndarray) -> bo
         return True  # rounding at the edge of a support is no evidence either way
     gaps = np.column_stack([ours - recorded, ours + recorded])  # some samplers record its negative
     residuals = gaps - basis @ np.linalg.lstsq(basis, gaps)[0]
-    return bool(residuals.std(axis=0).min() < 1e-6)
+    return bool(residuals.std(axis=0).min() < within)
 
 
 def _foreign(reason: str) -> Mistake:

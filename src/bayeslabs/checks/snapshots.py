@@ -58,6 +58,7 @@ class Predictor(Struct):
     groups: list[Group]
     offset: np.ndarray
     centred: bool
+    centres: np.ndarray | None = None  # of the columns, if the rows are no longer those fitted
 
     @property
     def labels(self) -> list[str]:
@@ -72,7 +73,7 @@ class Predictor(Struct):
     def shift(self) -> np.ndarray:
         """What Bambi subtracts from each column before it applies the priors."""
         moved = np.array([self.centred and not column.intercept for column in self.columns])
-        return self.matrix.mean(axis=0) * moved
+        return (self.matrix.mean(axis=0) if self.centres is None else self.centres) * moved
 
 
 class Scalar(Struct):

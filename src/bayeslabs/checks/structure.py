@@ -16,6 +16,7 @@ from bayeslabs.checks.findings import Mistake
 from bayeslabs.checks.snapshots import Column, Group, Model, Predictor
 
 TOLERANCE = 1e-6
+MAX_TRIALS = 200_000
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ def match(given: Model, wanted: Model) -> Match:
                 "not-finite",
                 "The model's data have infinite or missing values. Did you take the log of zero?",
             )
+    if {given.family, wanted.family} == {"bernoulli", "binomial"}:
+        given, wanted = _trial_by_trial(given), _trial_by_trial(wanted)
     given = _rows(given, wanted)
     _likelihood(given, wanted)
     groups = []
@@ -75,6 +78,17 @@ def match(given: Model, wanted: Model) -> Match:
         groups += _groups(mine, predictor)
         _columns(mine, predictor, where)
     return Match(given, wanted, groups)
+
+
+def _trial_by_trial(model: Model) -> Model:
+    """Binomial counts as the Bernoulli rows that they stand for."""
+    trials = model.trials.astype(int)
+    if model.family != "binomial" or trials.min() < 0 or trials.sum() > MAX_TRIALS:
+        return model
+    kept = {name: replace(p, centres=p.shift) for name, p in model.predictors.items()}
+    rows = take(replace(model, predictors=kept), np.repeat(np.arange(len(trials)), trials))
+    place = np.arange(trials.sum()) - np.repeat(trials.cumsum() - trials, trials)
+    return replace(rows, family="bernoulli", y=1.0 * (place < rows.y), trials=np.ones(len(place)))
 
 
 def _rows(given: Model, wanted: Model) -> Model:
@@ -164,6 +178,10 @@ def _likelihood(given: Model, wanted: Model) -> None:
         raise Mistake("wrong-trials", "The successes are right, but not the numbers of trials.")
     if extras := [extra for extra in given.extras if extra not in wanted.extras]:
         raise Mistake("extra-feature", f"The model has {extras[0]}, which was not asked for.")
+    if lacking := [extra for extra in wanted.extras if extra not in given.extras]:
+        raise Mistake(
+            "missing-feature", f"The question's model has {lacking[0]}, and yours has not."
+        )
     for name in given.fixed.keys() - wanted.fixed.keys():
         raise Mistake(
             "fixed-parameter", f"`{name}` is fixed at a number. Give it a prior to estimate it."

@@ -1,7 +1,10 @@
 """Parts of an exercise whose answer involves no Monte Carlo error."""
 
 import copy
+import reprlib
+import traceback
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,7 +13,7 @@ from bayeslabs.checks import compare, expect, priors, structure
 from bayeslabs.checks.capture import BLANK, capture
 from bayeslabs.checks.exercise import Part, Wrong, finding
 from bayeslabs.checks.expect import Answers
-from bayeslabs.checks.findings import Finding, Mistake
+from bayeslabs.checks.findings import CARRIED, Finding, Mistake
 from bayeslabs.checks.snapshots import Blank, Model, Numbers, Other, Record, Snapshot, Text
 
 ROUNDING = 0.005  # relative: an answer may be rounded to three digits
@@ -21,6 +24,9 @@ class Value(Part):
 
     Numbers may be off by 0.5%, unless they are whole, or by `within` if it is given. Text is
     compared without regard to case or spacing, and a list of it in any order if not `ordered`.
+
+    It earns nothing without the fits that it `needs`. `after` is an earlier part, and how this
+    answer follows from that one's numbers: a mistake there is then not charged again here.
     """
 
     def __init__(
@@ -30,10 +36,13 @@ class Value(Part):
         *wrong: Wrong,
         within: float | None = None,
         ordered: bool = True,
+        needs: Sequence[str] = (),
+        after: "tuple[Value, Callable[[np.ndarray], Any]] | None" = None,
         points: float = 1,
     ) -> None:
         self.names, self.compute, self.wrong, self.points = (name,), compute, wrong, points
-        self.within, self.ordered = within, ordered
+        self.within, self.ordered, self.needs, self.after = within, ordered, list(needs), after
+        self.uses = (*needs, *(after[0].names if after else ()))
 
     def target(self, compute: Any) -> Snapshot:
         return compute if isinstance(compute, Snapshot) else capture(compute())
@@ -48,7 +57,7 @@ class Value(Part):
                 tolerance = np.minimum(tolerance, 0.499)
             tolerance = tolerance + 1e-9 * np.abs(wanted).max()
             if not compare.agree(values, wanted, tolerance):
-                raise compare.diagnose(name, values, wanted, tolerance)
+                raise compare.diagnose(name, values, wanted, tolerance, target.labels)
         elif isinstance(given, Text) and isinstance(target, Text):
             if self._words(given) != self._words(target):
                 raise Mistake("wrong-value", f"`{name}` is not right. Look at your results again.")
@@ -72,9 +81,17 @@ class Value(Part):
     def _test(self, answers: Answers) -> None:
         name = self.names[0]
         given = expect.present(answers, name)
+        expect.fitted(answers, name, self.needs)
         try:
             self._compare(name, given, self.target(self.compute))
         except Mistake:
+            if source := self._inherits(answers):
+                raise Mistake(
+                    CARRIED,
+                    f"`{name}` is calculated correctly from your `{source}`, but that is not yet "
+                    "right. Mend it, then run this again.",
+                    credit=1,
+                ) from None
             for wrong in self.wrong:
                 try:
                     self._compare(name, given, self.target(wrong.compute))
@@ -82,6 +99,21 @@ class Value(Part):
                     continue
                 raise wrong.mistake(name) from None
             raise
+
+    def _inherits(self, answers: Answers) -> str | None:
+        """The earlier answer from which this one rightly follows, if there is one."""
+        if not self.after:
+            return None
+        earlier, follow = self.after
+        name, source, shape = self.names[0], earlier.names[0], earlier.target(earlier.compute)
+        assert isinstance(shape, Numbers)
+        with suppress(Mistake, IndexError), np.errstate(all="ignore"):
+            values = compare.arrange(source, expect.of_kind(answers, source, Numbers), shape)
+            # From a constant or a single spike, the answer would follow with no work.
+            if len(np.unique(values)) > max(2, values.size / 10):
+                self._compare(name, answers[name], capture(follow(values)))
+                return source
+        return None
 
     def _compare(self, name: str, given: Snapshot, target: Snapshot) -> None:
         self._require(name, given, target)
@@ -95,13 +127,33 @@ def tried(cases: Sequence[tuple[Any, ...]], function: Any) -> Snapshot:
     """What a function returns for each tuple of arguments."""
     if not callable(function):
         return Other("is not a function")
-    try:
-        results = (capture(function(*case)) for case in copy.deepcopy(cases))
-        return Record({str(number): result for number, result in enumerate(results, 1)})
-    except (Exception, SystemExit) as error:
-        if BLANK in str(getattr(error, "name", error.args)):
-            return Blank()
-        return Other(f"raised {type(error).__name__} when it was tried on new input")
+    results = {}
+    for number, case in enumerate(cases, 1):
+        try:
+            results[str(number)] = capture(function(*copy.deepcopy(case)))
+        except (Exception, SystemExit) as error:
+            if BLANK in str(getattr(error, "name", error.args)):
+                return Blank()
+            return Other(f"fails when it is given {_shown(case)}{_failure(error, function)}")
+    return Record(results)
+
+
+def _shown(case: tuple[Any, ...]) -> str:
+    def one(value: Any) -> str:
+        if np.prod(getattr(value, "shape", ())) > 9 or hasattr(value, "iloc"):
+            return f"<{type(value).__name__} of shape {value.shape}>"
+        return reprlib.repr(value.tolist() if hasattr(value, "tolist") else value)
+
+    return f"({', '.join(map(one, case))})"
+
+
+def _failure(error: BaseException, function: Any) -> str:
+    """The error, and the last line of the student's own cell that led to it."""
+    file = getattr(getattr(function, "__code__", None), "co_filename", None)
+    frames = [one for one in traceback.extract_tb(error.__traceback__) if one.filename == file]
+    line = f", at line {frames[-1].lineno} of its cell" if frames else ""
+    said = traceback.format_exception_only(error)[0].strip().splitlines()[0]
+    return f"{line}: {said[:200].rstrip('.')}"
 
 
 class Function(Value):
@@ -133,5 +185,5 @@ class Function(Value):
                 "function-fails",
                 f"`{name}` {problem}. It must work for any input that the question allows.",
             )
-        for case, result in target.items.items():
-            self._require(f"{name}(test case {case})", given.items[case], result)
+        for case, (number, result) in zip(self.cases(), target.items.items(), strict=True):
+            self._require(f"{name}{_shown(case)}", given.items[number], result)
