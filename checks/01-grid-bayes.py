@@ -195,7 +195,6 @@ CHECKS = [
         lambda: normalised(rate(1, 0).pdf(COARSE_RATES)),
         Wrong("summed", lambda: normalised(each_day().sum(axis=0)), SUMMED),
         within=0.0006,
-        after=(LIKELIHOOD, normalised),
     ),
     # 1.2
     POSTERIOR,

@@ -19,6 +19,8 @@ def assert_alike(old, new):
         assert old.keys() == new.keys()
         for name in old:
             assert_alike(old[name], new[name])
+    elif isinstance(old, int):
+        assert old == new
     elif old and isinstance(old[0], float):  # a parameter's mean and width, and their tolerances
         assert np.all(np.abs(np.subtract(old, new))[:2] <= np.divide(old[2:], 2))
     else:
