@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: book pdf lab test engines test-engines test-windows test-colab record-draws lint format lock setup
+.PHONY: book pdf lab test engines test-engines test-windows test-colab test-container record-draws lint format lock setup
 
 # Build the site in _build/html.
 book: setup
@@ -40,6 +40,11 @@ test-windows: setup
 # A downloaded notebook, among Colab's own versions of Python and the libraries.
 test-colab: setup
 	$(BIN)/pytest -v -m colab tests/test_colab.py
+
+# Grading in containers, with Debian's Podman, as root. See docs/building.md.
+test-container: setup
+	$(BIN)/python scripts/install_podman.py
+	BAYESLABS_STAND_IN=1 $(BIN)/pytest -v -m container tests/grading/test_grading_container.py
 
 # Rewrite data/draws, the output of JAGS and Stan that lab 5 shows.
 record-draws: engines

@@ -56,3 +56,14 @@ jobs:
         with:
           init-shell: none
       - run: make test-colab
+
+  container:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version-file: .python-version
+      - run: python scripts/bootstrap.py
+      - run: .venv/bin/pytest -v -m container tests/grading/test_grading_container.py

@@ -1,20 +1,15 @@
 """A warm sandbox, and a compile cache that lasts from one test run to the next."""
 
 import shutil
-import threading
 from contextlib import closing
 from functools import partial
 
 import pytest
 from classroom import LAB, LABS
+from running import ran
 from term import Term
 
-from bayeslabs.checks.plan import Plan
-from bayeslabs.checks.snapshots import Numbers, Text, decode
 from bayeslabs.grading import grader
-from bayeslabs.grading.run.limits import Limits
-from bayeslabs.grading.run.protocol import Cell, Job
-from bayeslabs.grading.run.supervise import supervise
 
 
 @pytest.fixture(scope="module")
@@ -26,21 +21,6 @@ def sandboxes(own_cache):
         yield started
 
 
-class Ran:
-    """What a notebook did: each value of its variable `answer`, and its failures."""
-
-    def __init__(self, run):
-        self.problems = run.problems
-        self.failures = [(problem.cell, problem.kind) for problem in run.problems]
-        snapshots = [decode(state.snapshots).get("answer") for state in run.states.get("1.1", [])]
-        self.values = [
-            one.values if isinstance(one, Text) else one.values.tolist()
-            for one in snapshots
-            if isinstance(one, Text | Numbers)
-        ]
-        self.answer = self.values[-1] if self.values else None
-
-
 @pytest.fixture(scope="module")
 def run(sandboxes, tmp_path_factory):
     """Run cells, given as text, in a sandbox."""
@@ -50,10 +30,7 @@ def run(sandboxes, tmp_path_factory):
 
     def run(*sources, launcher=sandboxes, plans=None, lab=LAB, **limits):
         LABS[lab].stage(files := tmp_path_factory.mktemp("files"))
-        cells = [s if isinstance(s, Cell) else Cell(n, s) for n, s in enumerate(sources, 1)]
-        job = Job(cells, plans or [Plan("1.1", ["answer"], [], {})])
-        launch = partial(launcher.launch, cache, files)
-        return Ran(supervise(job, launch, Limits(**limits), threading.Event()))
+        return ran(partial(launcher.launch, cache, files), sources, plans, **limits)
 
     return run
 

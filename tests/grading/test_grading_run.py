@@ -3,6 +3,7 @@
 Everything that a notebook is asked to reach here is a file or a loopback server of the test's own.
 """
 
+import json
 import os
 import pickle
 import socket
@@ -13,29 +14,14 @@ from pathlib import Path
 import psutil
 import pytest
 from bundled import ROOT
+from running import attempts
 
 from bayeslabs.checks.plan import Plan
 from bayeslabs.checks.value_parts import tried
 from bayeslabs.course import PACKAGE
-from bayeslabs.grading.run import bubblewrap, limits, protocol
+from bayeslabs.grading.run import bubblewrap, containers, limits, protocol
 from bayeslabs.grading.run.launch import MachineFault, NoSandbox
 from bayeslabs.grading.run.protocol import Cell
-
-
-def attempts(*actions):
-    """A cell whose answer says, for each action, whether it worked."""
-    return f"""
-import os, socket
-from pathlib import Path
-def works(action):
-    try:
-        eval(action)
-    except (OSError, ImportError, KeyError):
-        return "no"
-    return "yes"
-answer = [works(action) for action in {actions!r}]
-"""
-
 
 # Isolation
 
@@ -157,6 +143,20 @@ def test_without_isolation_grading_stops_and_names_the_flag(monkeypatch, tmp_pat
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(bubblewrap.NoIsolation, match="--unsafe-no-sandbox"), bubblewrap.room([]):
         pass
+
+
+def test_without_podman_grading_stops_and_names_it(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(bubblewrap.NoIsolation, match="Podman .* is not installed"):
+        containers.Containers(limits.Limits())
+
+
+def test_a_podman_machine_that_is_too_small_is_refused(monkeypatch):
+    monkeypatch.setattr(containers.image, "program", str)
+    said = json.dumps({"host": {"cpus": 4, "memTotal": 2 * 2**30}})
+    monkeypatch.setattr(containers, "podman", lambda *_: said)
+    with pytest.raises(MachineFault, match="2,048 MB .* `podman machine set"):
+        containers.Containers(limits.Limits())
 
 
 def test_the_flag_runs_the_same_notebook_within_the_same_limits(run):

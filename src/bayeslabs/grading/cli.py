@@ -54,6 +54,7 @@ def _grade(args: Namespace) -> None:
         limits=Limits(**limits),
         jobs=args.jobs,
         sandbox=not args.unsafe_no_sandbox,
+        container=args.container,
     )
 
 
@@ -142,7 +143,13 @@ def _add_grade(grade: ArgumentParser) -> None:
     add("--cell-seconds", type=_positive, metavar="N", help="time for one cell (default: 120)")
     add("--notebook-seconds", type=_positive, metavar="N", help="for all of them (default: 900)")
     add("--memory-mb", type=_positive, metavar="N", help="memory for a notebook (default: 3072)")
-    add(
+    isolation = grade.add_mutually_exclusive_group().add_argument
+    isolation(
+        "--container",
+        action="store_true",
+        help="isolate each notebook with Podman, which is the default on macOS and Windows",
+    )
+    isolation(
         "--unsafe-no-sandbox",
         action="store_true",
         help="run without isolation: submissions can read, change and send your files",

@@ -1,9 +1,9 @@
 """`bayeslabs grade`: collect, run, score, record and report."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -19,7 +19,8 @@ from bayeslabs.grading.marks.adjust import Adjuster
 from bayeslabs.grading.record.database import Record
 from bayeslabs.grading.record.entries import Decision, Owner, Roster
 from bayeslabs.grading.report import terminal, views
-from bayeslabs.grading.run.launch import NoSandbox
+from bayeslabs.grading.run.containers import Containers
+from bayeslabs.grading.run.launch import Launcher, NoSandbox
 from bayeslabs.grading.run.limits import Limits
 
 
@@ -35,6 +36,7 @@ def grade(
     limits: Limits | None = None,
     jobs: int | None = None,
     sandbox: bool = True,
+    container: bool = False,
 ) -> None:
     limits = limits or Limits()
     if out.resolve() == path.resolve():
@@ -62,11 +64,13 @@ def grade(
                 labs[name], submissions, record, roster if name == lab else None
             )
 
-        start = (
-            partial(grader.sandboxes, [path, *private, *(one.root for one in course.chain)])
-            if sandbox
-            else NoSandbox
-        )
+        def start() -> Launcher:
+            if not sandbox:
+                return NoSandbox()
+            if container or sys.platform != "linux":
+                return Containers(limits)
+            return grader.sandboxes([path, *private, *(one.root for one in course.chain)])
+
         done = batch.run_all(
             submissions, labs, record, start, limits, jobs or batch.default_jobs(limits)
         )

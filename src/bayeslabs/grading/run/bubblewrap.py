@@ -33,8 +33,8 @@ class NoIsolation(UserError):
     def __init__(self, cause: str) -> None:
         super().__init__(
             f"student code cannot be isolated here: {cause}. Grade on Linux with bubblewrap 0.8 "
-            "or newer (see docs/grading.md), or pass --unsafe-no-sandbox to accept that "
-            "submissions can read, change and send your files."
+            "or newer, or with Podman and --container (see docs/running-notebooks.md), or pass "
+            "--unsafe-no-sandbox to accept that submissions can read, change and send your files."
         )
 
 

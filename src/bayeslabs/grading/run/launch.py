@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO
+from typing import IO, Protocol
 
 import psutil
 
@@ -46,9 +46,18 @@ class Process:
     events: IO[bytes]
     family: Callable[[], list[psutil.Process]]  # it, and whatever it has started
     complaint: Callable[[], str]  # what it wrote to standard error before it ran any cell
+    starved: Callable[[], bool] = bool  # once it has died: whether for want of memory
 
 
 Launch = Callable[[], AbstractContextManager[Process]]
+
+
+class Launcher(Protocol):
+    def launch(
+        self, cache: Path, course: Path, fill: bool = False
+    ) -> AbstractContextManager[Process]: ...
+
+    def close(self) -> None: ...
 
 
 def _python(module: str, home: Path, course: Path) -> tuple[list[str], dict[str, str]]:
@@ -60,7 +69,7 @@ def _python(module: str, home: Path, course: Path) -> tuple[list[str], dict[str,
     return [sys.executable, "-P", "-m", f"{__package__}.{module}"], variables | VARIABLES
 
 
-def _last_line(log: IO[bytes]) -> str:
+def last_line(log: IO[bytes]) -> str:
     log.seek(0)
     return log.read().decode(errors="replace").strip().rpartition("\n")[2]
 
@@ -108,7 +117,7 @@ class Sandboxes:
         with self.lock:
             self.ready = self.ready or bool(self.requests.recv(1))
         if not self.ready:
-            raise MachineFault(f"the libraries could not be loaded: {_last_line(self.log)}")
+            raise MachineFault(f"the libraries could not be loaded: {last_line(self.log)}")
 
     @contextmanager
     def launch(self, cache: Path, course: Path, fill: bool = False) -> Iterator[Process]:
@@ -131,14 +140,14 @@ class Sandboxes:
                 theirs.callback(os.close, their_orders)
                 theirs.callback(os.close, their_events)
                 for stream in ours:
-                    stack.callback(_close, stream)
+                    stack.callback(close, stream)
                 room = stack.enter_context(bubblewrap.room([*self.view, *options]))
                 descriptors = [room.pidfd, their_orders, their_events]
                 socket.send_fds(self.requests, [b"."], descriptors)
-            yield Process(*ours, lambda: _descendants(room.first), lambda: _last_line(self.log))
+            yield Process(*ours, lambda: _descendants(room.first), lambda: last_line(self.log))
 
 
-def _close(stream: IO[bytes]) -> None:
+def close(stream: IO[bytes]) -> None:
     with suppress(OSError):  # the other end has gone, with something still unsent
         stream.close()
 
@@ -182,15 +191,12 @@ class NoSandbox:
                 return list(seen)
 
             try:
-                yield Process(child.stdin, child.stdout, family, lambda: _last_line(log))
+                yield Process(child.stdin, child.stdout, family, lambda: last_line(log))
             finally:
                 for process in family():
                     with suppress(psutil.Error):
                         process.kill()
                 child.wait()
-                _close(child.stdin)
+                close(child.stdin)
             if fill:
                 shutil.copytree(home, cache, dirs_exist_ok=True)
-
-
-Launcher = Sandboxes | NoSandbox

@@ -21,6 +21,10 @@ class Limits:
     notebook_seconds: float = 900
     memory_mb: int = 3072
 
+    @property
+    def out_of_memory(self) -> tuple[str, str]:
+        return "memory", f"It ran out of memory: the limit is {self.memory_mb:,} MB."
+
 
 class Meter:
     """Charges CPU time, and time spent asleep, but not time spent waiting for a busy machine."""
@@ -60,7 +64,7 @@ class Meter:
         if len(processes) > PROCESSES or threads > THREADS:
             return "processes", f"It started over {PROCESSES} processes or {THREADS:,} threads."
         if resident > limits.memory_mb * MB and _own_memory(processes) > limits.memory_mb * MB:
-            return "memory", f"It ran out of memory: the limit is {limits.memory_mb:,} MB."
+            return limits.out_of_memory
         if self.spent:
             return "time", (
                 f"The notebook reached its time limit of {limits.notebook_seconds:g} seconds "

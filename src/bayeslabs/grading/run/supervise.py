@@ -90,6 +90,8 @@ def _attempt(
             continue
 
         broken = message if isinstance(message, tuple) else None
+        if broken is CRASH and process.starved():
+            broken = meter.limits.out_of_memory
         if not broken and (step is None or now - last > BRIEF):
             broken = meter.read(process.family(), waited)
         if broken and step:
