@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from arviz_base import rcParams
 from arviz_stats.base import array_stats
 from scipy import stats
 
@@ -105,10 +104,10 @@ def diagnostic(
         given = expect.numbers(answers, name, ())
         runs = np.array(list(sparrow_chains(answers, name).values()))
         with np.errstate(all="ignore"):
-            if np.isclose(given, compute(runs), rtol=rtol, atol=0):
+            if np.isclose(given, compute(runs), rtol=rtol, atol=0).any():
                 return
             for slip in wrong:
-                if np.isclose(given, slip.compute(runs), rtol=rtol, atol=0):
+                if np.isclose(given, slip.compute(runs), rtol=rtol, atol=0).any():
                     raise slip.mistake(name, sure=bool(given % 1))
         raise Mistake(
             "wrong-value",
@@ -120,7 +119,9 @@ def diagnostic(
 
 
 def tail_ess(runs: np.ndarray) -> np.ndarray:
-    return array_stats.ess(runs, method="tail", prob=rcParams["stats.ci_prob"])
+    """As (level, parameter): a summary gives it for the ends of the interval that it shows."""
+    levels = (0.89, 0.9, 0.94, 0.95)
+    return np.array([array_stats.ess(runs, method="tail", prob=(1 - one) / 2) for one in levels])
 
 
 def prior_r2_median(spread: Callable[[pd.Series], float] = pd.Series.var) -> float:
@@ -177,10 +178,10 @@ CHECKS = [
     ),
     diagnostic(
         "worst_ess",
-        lambda runs: tail_ess(runs).min(),
+        lambda runs: tail_ess(runs).min(axis=1),
         Wrong(
             "best-for-worst",
-            lambda runs: tail_ess(runs).max(),
+            lambda runs: tail_ess(runs).max(axis=1),
             "this is the best of the three. Would you rather have many effective draws or few?",
         ),
         Wrong(

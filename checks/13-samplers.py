@@ -58,21 +58,37 @@ def glide(
     gradient: Field,
     position: Any,
     momentum: Any,
+    sds: Any,
     step: float,
     steps: int,
     *,
     pushes: tuple[float, float] = (0.5, 0.5),
     stale: bool = False,
+    power: int = 2,
+    pushed: int = 0,
 ) -> tuple[Any, Any]:
+    push = step * sds**pushed
     for _ in range(steps):
-        momentum = momentum + pushes[0] * step * gradient(position)
-        before, position = position, position + step * momentum
-        momentum = momentum + pushes[1] * step * gradient(before if stale else position)
+        momentum = momentum + pushes[0] * push * gradient(position)
+        before, position = position, position + step * momentum * sds**power
+        momentum = momentum + pushes[1] * push * gradient(before if stale else position)
     return position, momentum
 
 
-def r_hat(chains: np.ndarray, *, split: bool = True, ddof: int = 1) -> float:
-    pieces = chains.reshape((1 + split) * len(chains), -1)
+def glides() -> list[tuple[Any, ...]]:
+    bowl, steep = Named("-x", np.negative), Named("-x**3", lambda x: -(x**3))
+    return [
+        (bowl, *np.array([[1.0, -2.0], [0.5, 1.0], [1.5, 0.6]]), 0.4, 3),
+        (steep, *np.array([[0.5, 1.2], [1.0, 0.3], [0.8, 1.3]]), 0.2, 9),
+    ]
+
+
+def folded(chains: np.ndarray) -> np.ndarray:
+    return np.abs(chains - np.median(chains))
+
+
+def r_hat(chains: np.ndarray, *, fold: Field = folded, split: bool = True, ddof: int = 1) -> float:
+    pieces = fold(chains).reshape((1 + split) * len(chains), -1)
     n, within = pieces.shape[1], pieces.var(axis=1, ddof=ddof).mean()
     return float(np.sqrt((n - 1) / n + pieces.mean(axis=1).var(ddof=ddof) / within))
 
@@ -237,16 +253,58 @@ CHECKS = [
             partial(glide, stale=True),
             "the second half push uses the gradient from before the move.",
         ),
-        cases=lambda: [
-            (Named("-x", np.negative), np.array([1.0, -2.0]), np.array([0.5, 1.0]), 0.4, 3),
-            (Named("-x**3", lambda x: -(x**3)), np.array([0.5, 1.2]), np.array([1.0, 0.3]), 0.2, 9),
-        ],
+        *(
+            Wrong(code, partial(glide, power=power, pushed=pushed), message)
+            for code, power, pushed, message in [
+                ("mass-ignored", 0, 0, "this is the lab's puck: `sds` is never used."),
+                ("sd-for-variance", 1, 0, "the mass is 1 over the *square* of the sd."),
+                (
+                    "mass-inverted",
+                    -2,
+                    0,
+                    "this moves fastest where the posterior is narrowest. Divide by the mass.",
+                ),
+                (
+                    "mass-in-pushes",
+                    0,
+                    2,
+                    "the mass is in the pushes, and it belongs in the move.",
+                ),
+                (
+                    "mass-in-pushes",
+                    2,
+                    2,
+                    "the mass is in the pushes, as well as the move.",
+                ),
+            ]
+        ),
+        cases=glides,
         points=2,
     ),
     # 13.5
     Function(
-        "split_r_hat",
+        "folded_r_hat",
         r_hat,
+        Wrong(
+            "not-folded",
+            partial(r_hat, fold=np.asarray),
+            "this is the ordinary R-hat. Subtracting a number changes nothing: take distances.",
+        ),
+        Wrong(
+            "folded-at-mean",
+            partial(r_hat, fold=lambda x: np.abs(x - x.mean())),
+            "the draws are folded about their mean, and the question uses their median.",
+        ),
+        Wrong(
+            "folded-by-chain",
+            partial(r_hat, fold=lambda x: np.abs(x - np.median(x, axis=1, keepdims=True))),
+            "each chain is folded about its own median. Use one median for all the draws.",
+        ),
+        Wrong(
+            "folded-at-zero",
+            partial(r_hat, fold=np.abs),
+            "the draws are folded about zero. Subtract their median first.",
+        ),
         Wrong(
             "not-split",
             partial(r_hat, split=False),

@@ -18,6 +18,10 @@ def chances(thresholds: Any, eta: Any) -> np.ndarray:
     return np.diff(special.expit(thresholds - eta), prepend=0, append=1)
 
 
+def shares(thresholds: np.ndarray, etas: np.ndarray) -> np.ndarray:
+    return np.mean([chances(thresholds, eta) for eta in etas], axis=0)
+
+
 def answers(draws: pd.DataFrame, *terms: str, sign: int = 1) -> np.ndarray:
     """Draws of the four probabilities, for a person at these levels."""
     eta = sign * draws[list(terms)].to_numpy().sum(axis=1, keepdims=True)
@@ -59,29 +63,42 @@ def yes_share(draws: pd.DataFrame, among: str) -> list[float]:
 CHECKS = [
     # 15.1
     Function(
-        "chances",
-        chances,
+        "group_shares",
+        shares,
         Wrong(
             "eta-added",
-            lambda thresholds, eta: chances(thresholds, -eta),
+            lambda thresholds, etas: shares(thresholds, -etas),
             "a positive η moves people to earlier categories here. In Bambi it does the opposite.",
         ),
         Wrong(
+            "average-person",
+            lambda thresholds, etas: chances(thresholds, etas.mean()),
+            "these are the chances of one person with the average η. Average last.",
+        ),
+        Wrong(
+            "not-averaged",
+            lambda thresholds, etas: chances(thresholds, etas[:, None]),
+            "these are each person's chances. The question asks for the group's shares.",
+        ),
+        Wrong(
             "cumulative-for-category",
-            lambda thresholds, eta: special.expit(thresholds - eta),
-            "these are the probabilities of being at or below each category. Take differences.",
+            lambda thresholds, etas: shares(thresholds, etas).cumsum()[:-1],
+            "these are the shares at or below each category. Take differences.",
         ),
         Wrong(
             "ends-missing",
-            lambda thresholds, eta: chances(thresholds, eta)[1:-1],
+            lambda thresholds, etas: shares(thresholds, etas)[1:-1],
             "the first and last categories are missing. They run to probabilities of 0 and 1.",
         ),
         Wrong(
             "last-missing",
-            lambda thresholds, eta: chances(thresholds, eta)[:-1],
+            lambda thresholds, etas: shares(thresholds, etas)[:-1],
             "the last category is missing. It has whatever is left above the last threshold.",
         ),
-        cases=lambda: [(np.array([-1.0, 0.3, 2.0]), 0.8), (np.array([-0.5, 1.0]), -1.5)],
+        cases=lambda: [
+            (np.array([-1.0, 0.3, 2.0]), np.array([0.8, -2.0, 3.0, 1.0, 0.0])),
+            (np.array([-0.5, 1.0]), np.array([-1.5, 2.5, -3.0, 0.4])),
+        ],
     ),
     # 15.2
     Function(

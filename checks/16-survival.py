@@ -29,6 +29,11 @@ def beyond(draws: pd.DataFrame, t: float, fitness: float = 1) -> pd.Series:
     return np.exp(-((t * special.gamma(1 + 1 / draws["alpha"]) / mean) ** draws["alpha"]))
 
 
+def living_to(t: float, now: float, mean: float, shape: float) -> float:
+    lives = stats.weibull_min(shape, scale=mean / special.gamma(1 + 1 / shape))
+    return float(lives.sf(t) / lives.sf(now))
+
+
 def log_likelihood(
     entry: Any, leaving: Any, died: Any, shape: float, scale: float, *, sign: int = -1
 ) -> float:
@@ -111,6 +116,42 @@ CHECKS = [
         prob=0.9,
     ),
     # 16.4
+    Function(
+        "living_to",
+        living_to,
+        *(
+            Wrong(code, compute, message)
+            for code, compute, message in [
+                (
+                    "not-conditional",
+                    lambda t, now, *rest: living_to(t, 0, *rest),
+                    "this is the chance at the start. It does not use `now`.",
+                ),
+                (
+                    "clock-restarted",
+                    lambda t, now, *rest: living_to(t - now, 0, *rest),
+                    "this starts the clock again, which is right only if the hazard is constant.",
+                ),
+                (
+                    "mean-as-scale",
+                    lambda t, now, m, k: living_to(t, now, m * special.gamma(1 + 1 / k), k),
+                    "the mean has been used as the Weibull's scale. Convert it first.",
+                ),
+                (
+                    "scale-inverted",
+                    lambda t, now, m, k: living_to(t, now, m * special.gamma(1 + 1 / k) ** 2, k),
+                    "the conversion is upside down. The mean is the scale times a gamma function.",
+                ),
+                (
+                    "dies-between",
+                    lambda t, now, *rest: living_to(now, 0, *rest) - living_to(t, 0, *rest),
+                    "this is the chance, at the start, of dying between the two times. "
+                    "Conditioning divides.",
+                ),
+            ]
+        ),
+        cases=lambda: [(10.0, 6.0, 8.0, 3.0), (90.0, 20.0, 60.0, 0.6), (5.0, 0.0, 7.0, 2.0)],
+    ),
     Estimate(
         "one_year",
         CELL,

@@ -88,6 +88,7 @@ CHECKS = [
             "this repeats twice in each period. A squared sine already repeats every π.",
         ),
         cases=lambda: [(np.array([0.0, 1, 5]), np.array([2.0, 12]), 2.0, 1.5, 12.0)],
+        oriented=True,
     ),
     # 18.4
     Function(

@@ -225,6 +225,8 @@ CASES = [
     ),
     ("correct", spline, spline),
     ("spline-basis", spline, lambda: spline("bs(z, df=6)")),
+    ("spline-basis", spline, lambda: spline("bs(z, df=9)")),  # which holds the question's curves
+    ("extra-predictor", spline, lambda: spline("bs(z, df=5) + bs(x, df=4)")),
     ("no-curve", spline, lambda: spline("z")),
 ]
 

@@ -38,7 +38,41 @@ def test_a_function_is_shown_its_input_and_its_error():
         "given (3, 0), at line 3 of its cell: ZeroDivisionError: division by zero"
         in judged(exercise, **namespace).text()
     )
-    assert "`half(3, 0)` is 1," in judged(exercise, half=lambda a, b: a // 2).text()
+    said = judged(exercise, half=lambda a, b: a // 2).text()
+    assert "right for 1 of the 2 inputs that were tried, but not for `half(3, 0)`" in said
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        (lambda x: np.exp(x), "has been exponentiated"),
+        (lambda x: np.exp(x) if x == 1.5 else x, "right for 2 of the 3 inputs"),
+        (lambda x: x + 0.9, "out by the same amount"),
+        (lambda x: x * 0.7, "out by the same factor"),
+        (lambda x: x**3 + 1, "Work that input by hand"),
+    ],
+)
+def test_a_function_is_diagnosed_from_all_its_inputs(given, words):
+    part = Function("f", lambda x: x, cases=lambda: [(1.5,), (2.5,), (4.5,)])
+    assert words in judged(Exercise("1", part), f=given).text()
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (3, 3)])
+@pytest.mark.parametrize("oriented", [False, True])
+def test_a_table_may_be_either_way_round_unless_it_is_oriented(shape, oriented):
+    right = np.arange(np.prod(shape)).reshape(shape)
+    exercise = Exercise("1", Value("x", lambda: right, oriented=oriented))
+    assert judged(exercise, x=right).passed
+    assert judged(exercise, x=right.T).findings[0].code == ("transposed" if oriented else "correct")
+
+
+def test_a_slip_is_not_named_where_it_barely_moves_the_answer():
+    def said(right):
+        return compare.diagnose("x", np.array(right**0.5), np.array(right), 0.02).message
+
+    assert "square root" not in said(0.93)
+    assert "Perhaps it is the square root" in said(0.85)
+    assert said(2.3).startswith("`x` is the square root")
 
 
 @pytest.mark.parametrize("spike", [False, True])

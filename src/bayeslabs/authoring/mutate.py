@@ -34,6 +34,7 @@ RENAMED: dict[str, list[tuple[str, str, str]]] = {
         f"log{a}": [(a, "wrong-scale", "from a density in the place of its log")]
         for a in ("pdf", "pmf")
     },
+    "log10": [("log", "wrong-base", "with natural logs, where the question's are to base 10")],
     "expm1": [("exp", "ratio-not-change", "as a ratio, where the question asks for a change")],
     **{f"{a}max": [(f"{a}min", *END)] for a in ("", "arg", "idx")},
     **{f"{a}min": [(f"{a}max", *END)] for a in ("", "arg", "idx")},
@@ -43,9 +44,11 @@ UNWRAPPED = {
     "log": ("wrong-scale", "by leaving out a logarithm"),
     "expit": ("wrong-scale", "by leaving log odds unconverted"),
     "sqrt": ("sd-for-variance", "by leaving out a square root"),
+    "logit": ("wrong-scale", "from probabilities in the place of their log odds"),
     "abs": ("lost-sign", "by leaving out an absolute value"),
     "normal": ("no-scatter", "from a mean alone, without the scatter around it"),
 }
+PROBIT = {"logit": "ndtri", "expit": "ndtr"}
 FLIPPED: dict[type, tuple[type[ast.cmpop], type[ast.cmpop]]] = {
     ast.Gt: (ast.Lt, ast.GtE),
     ast.GtE: (ast.LtE, ast.Gt),
@@ -175,6 +178,8 @@ def _arithmetic(node: ast.BinOp, context: Context) -> Iterator[Change]:
     elif isinstance(node.op, ast.BitAnd):
         said = "by accepting either of two conditions, where both must hold"
         yield ast.BinOp(left, ast.BitOr(), right), "or-for-and", said
+        for kept, lost in ((left, right), (right, left)):
+            yield kept, "dropped-condition", f"by leaving out a condition{of(lost, 'on')}"
     elif isinstance(node.op, ast.Pow) and ast.unparse(right) == "2":
         yield left, "sd-for-variance", f"by leaving out the square{of(left, 'of')}"
 
@@ -194,6 +199,13 @@ def _call(node: ast.Call) -> Iterator[Change]:
     if name == "expit" and node.args:
         odds = ast.BinOp(node, ast.Div(), ast.BinOp(ast.Constant(1), ast.Sub(), node))
         yield odds, "odds-not-probability", "as odds, where the question asks for a probability"
+    if name in PROBIT and node.args:
+        probit = ast.parse(f"__import__('scipy.special').special.{PROBIT[name]}", mode="eval").body
+        yield ast.Call(probit, node.args, []), "wrong-link", "with a probit link for the logit"
+    if name in ("mean", "sum", "min", "max") and any(one.arg == "axis" for one in node.keywords):
+        keywords = [one for one in node.keywords if one.arg != "axis"]
+        said = f"by taking the {name} of a whole array, and not along one axis"
+        yield ast.Call(node.func, node.args, keywords), "no-axis", said
     if name == "normal" and len(node.args) > 1:
         for power in (2, 0.5):
             spread = ast.BinOp(node.args[1], ast.Pow(), ast.Constant(power))

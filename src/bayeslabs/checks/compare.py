@@ -11,6 +11,13 @@ from bayeslabs.checks.findings import Mistake
 from bayeslabs.checks.snapshots import Numbers
 
 ORDINALS = ["first", "second", "third", "fourth", "fifth"]
+# Tolerances from the right answer. Nearer than these, a slip may fit by chance: it is not offered
+# at all, or only as a possibility.
+POSSIBLE, LIKELY = 2, 5
+
+
+class Inferred(Mistake):
+    """One that is read from the numbers alone, and so may be a coincidence."""
 
 
 def arrange(name: str, given: Numbers, target: Numbers) -> np.ndarray:
@@ -127,11 +134,24 @@ def diagnose(
     It never says which way a value is out, or the answer could be found by bisection.
     """
     with np.errstate(all="ignore"):
-        for code, undone, message in _slips(given, target, tolerance):
+        apart = np.max(np.abs(given - target) / (tolerance + 1e-300))
+        for code, undone, message in _slips(given, target, tolerance) if apart > POSSIBLE else ():
             if agree(undone, target, tolerance):
-                subject = "is not right. Perhaps it " * is_commonplace(given)
-                return Mistake(code, f"`{name}` {subject}{message}")
-        return Mistake("wrong-value", f"`{name}` {_pattern(given, target, tolerance, labels)}")
+                doubt = "is not right. Perhaps it " * bool(apart < LIKELY or is_commonplace(given))
+                return Inferred(code, f"`{name}` {doubt}{message}")
+        return Inferred("wrong-value", f"`{name}` {_pattern(given, target, tolerance, labels)}")
+
+
+def uniform(given: np.ndarray, target: np.ndarray, tolerance: np.ndarray | float) -> str | None:
+    """What to say if every value is out in the same way."""
+    if target.size > 2 and np.ptp(target) > 4 * np.max(tolerance):
+        if agree(given - np.mean(given - target), target, tolerance):
+            return "has every value out by the same amount. Has a term been left out, or added?"
+        # Where one value outweighs the rest, any answer with the same peak would fit.
+        seen = np.sum(np.abs(target) > 4 * tolerance) > 2 and given.any()
+        if seen and agree(given * np.abs(target).sum() / np.abs(given).sum(), target, tolerance):
+            return "has every value out by the same factor. Check its units, and any division."
+    return None
 
 
 def _pattern(
@@ -143,11 +163,8 @@ def _pattern(
             "their scale, and how they were summarised."
         )
     wrong = ~(np.abs(given - target) <= tolerance)
-    if target.size > 2 and np.ptp(target) > 4 * np.max(tolerance):
-        if agree(given - np.mean(given - target), target, tolerance):
-            return "has every value out by the same amount. Has a term been left out, or added?"
-        if agree(given * np.abs(target).sum() / np.abs(given).sum(), target, tolerance):
-            return "has every value out by the same factor. Check its units, and any division."
+    if pattern := uniform(given, target, tolerance):
+        return pattern
     if wrong.mean() > 2 / 3:
         share = "both" if wrong.size == 2 else "all" if wrong.all() else "most"
         return (

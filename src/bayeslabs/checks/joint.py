@@ -212,7 +212,9 @@ def _probes(densities: _Densities, shapes: Mapping[str, list[int]]) -> Probes:
     pairs = [(point, name) for name in parameters for point in moves(base, name)]
     alone = np.array([point for point, _ in pairs])
     # Only these show how one variable's prior depends on another, as through a correlation.
-    together = [base + (alone[first::4] - base).sum(axis=0) / 2 for first in (0, 2)]
+    # Over many groups the effects of a correlation cancel, unless they all move the same way.
+    shifts = [(alone[first::4] - base).sum(axis=0) / 2 for first in (0, 2)]
+    together = [base + one for one in (*shifts, np.abs(shifts[0]), -np.abs(shifts[1]))]
     points = np.array([base, *alone, *together])
     falls = [0, *(fall(base, *pair) for pair in pairs)]
     falls += [sum(fall(base, point, name) for name in parameters) for point in together]

@@ -48,7 +48,11 @@ def require_priors(given: Joint, wanted: Joint) -> None:
             )
     if _same_posterior(given, wanted):
         return
-    wrong = _differing(given.prior, wanted.prior, 1e-7, 0.005 + ROUNDING * wanted.probes.falls)
+    allowed, alone = ROUNDING * wanted.probes.falls, np.array(wanted.probes.moved) != ""
+    # Rounding that does not show while each variable moves alone cannot excuse much when all do.
+    seen = np.nansum(np.abs(given.prior - given.prior[0] - wanted.prior + wanted.prior[0])[alone])
+    allowed = np.where(alone, allowed, np.minimum(allowed, allowed / 10 + 2 * seen))
+    wrong = _differing(given.prior, wanted.prior, 1e-7, 0.005 + allowed)
     moved = {name for name, bad in zip(wanted.probes.moved, wrong, strict=True) if bad}
     # The prior of a group's effects also changes with their sd, which comes before them.
     for name in (name for name in reversed(wanted.shapes) if name in moved):
@@ -102,11 +106,21 @@ def _diagnose(given: Joint, wanted: Joint) -> Mistake:
         return Mistake(
             "wrong-family", f"The likelihood is of the kind `{other[0]}`, unlike the question's."
         )
+    differing, reaching = [], 0
     for name in wanted.shapes:
         own = (np.array(wanted.probes.moved) == name) & np.isfinite(wanted.likelihood)
         mine, theirs = (one[own] - one[0] for one in (given.likelihood, wanted.likelihood))
         if np.allclose(mine, 0) and not np.allclose(theirs, 0):
             return Mistake("unused-parameter", f"`{name}` never reaches the likelihood.")
+        reaching += not np.allclose(theirs, 0)
+        differing += [f"`{name}`"] * (not np.allclose(mine, theirs, 1e-4, 1e-6))
+    if 0 < len(differing) < min(reaching, 3):
+        return Mistake(
+            "wrong-likelihood",
+            "The likelihood responds as the question's does to every variable but "
+            f"{' and '.join(differing)}. Look at each line that uses "
+            f"{'it' if len(differing) == 1 else 'them'}, argument by argument.",
+        )
     return Mistake(
         "wrong-likelihood",
         "The variables and the data are right, but not the way that the likelihood is made from "

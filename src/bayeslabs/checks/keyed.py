@@ -122,7 +122,7 @@ def key(one: Part, stored: Any) -> Key | None:
         return Key("samples", names, one.points, [], stored, [], _told(one.wrong.values()), options)
     if isinstance(one, Value) and exactly in (Value, Function):
         targets = [pack(one.target(c)) for c in (one.compute, *(w.compute for w in one.wrong))]
-        options = {"within": one.within, "ordered": one.ordered}
+        options = {"within": one.within, "ordered": one.ordered, "oriented": one.oriented}
         found = Key("value", names, one.points, needs, None, targets, _told(one.wrong), options)
         if isinstance(one, Function):
             found.kind, found.cases = "function", pickle.dumps(one.cases())

@@ -224,13 +224,18 @@ def _diagnose_terms(
                 f"`{factor}` is treated as a set of labels, but the question wants one slope "
                 "for it. Check the column's type.",
             )
-    if any(_is_curve(column, wanted) for column in missing):
-        if own := next((column for column in given.columns if _is_curve(column, given)), None):
+    lacking = any(_is_curve(column, wanted) for column in missing)
+    for column in (one for one in (given.columns if lacking else extra) if _is_curve(one, given)):
+        # With more knots, a spline may hold all of the question's curves, and others too.
+        own = [one.values for one in given.columns if one.term == column.term]
+        basis = np.column_stack([np.ones(len(column.values)), *own])
+        if lacking or any(_is_curve(c, wanted) and spans(basis, c.values) for c in wanted.columns):
             raise Mistake(
                 "spline-basis",
-                f"`{own.term}` is not the question's set of curves. Check its variable, its "
+                f"`{column.term}` is not the question's set of curves. Check its variable, its "
                 "degree, and the number and places of its knots.",
             )
+    if lacking:
         raise Mistake(
             "no-curve",
             f"The question lets a predictor's effect bend, and the formula{where} has no term that "

@@ -19,6 +19,7 @@ from bayeslabs.checks.expect import Answers
 from bayeslabs.checks.findings import CARRIED, Finding, Mistake
 from bayeslabs.checks.snapshots import Blank, Model, Numbers, Other, Record, Snapshot, Text
 
+VAGUE = "wrong-value"
 ROUNDING = 0.005  # relative: an answer may be rounded to three digits
 
 
@@ -26,7 +27,8 @@ class Value(Part):
     """Numbers, text, a Bambi model, or a collection of them, equal to `compute()`.
 
     Numbers may be off by 0.5%, unless they are whole, or by `within` if it is given. Text is
-    compared without regard to case or spacing, and a list of it in any order if not `ordered`.
+    compared without regard to case or spacing, and a list of it in any order if not `ordered`. A
+    table may be either way round, unless it is `oriented`.
 
     It earns nothing without the fits that it `needs`. `after` is an earlier part, and how this
     answer follows from that one's numbers: a mistake there is then not charged again here.
@@ -39,28 +41,34 @@ class Value(Part):
         *wrong: Wrong,
         within: float | None = None,
         ordered: bool = True,
+        oriented: bool = False,
         needs: Sequence[Part] = (),
         after: tuple[Value, Callable[[np.ndarray], Any]] | None = None,
         points: float = 1,
     ) -> None:
         self.names, self.compute, self.wrong, self.points = (name,), compute, wrong, points
         self.within, self.ordered, self.needs, self.after = within, ordered, needs, after
-        self.uses = after[0].names if after else ()
+        self.oriented, self.uses = oriented, after[0].names if after else ()
 
     def target(self, compute: Any) -> Snapshot:
         return compute if isinstance(compute, Snapshot) else capture(compute())
+
+    def _tolerance(self, wanted: np.ndarray) -> np.ndarray:
+        tolerance = ROUNDING * np.abs(wanted) if self.within is None else self.within
+        if self.within is None and np.all(wanted % 1 == 0):  # a count or a year is not rounded
+            tolerance = np.minimum(tolerance, 0.499)
+        return np.asarray(tolerance + 1e-9 * np.abs(wanted).max())
 
     def _require(self, name: str, given: Snapshot, target: Snapshot) -> None:
         if isinstance(target, Other):
             raise TypeError(f"The reference for {name} is {target.description}.")
         if isinstance(given, Numbers) and isinstance(target, Numbers):
             values, wanted = compare.arrange(name, given, target), target.values.squeeze()
-            tolerance = ROUNDING * np.abs(wanted) if self.within is None else self.within
-            if self.within is None and np.all(wanted % 1 == 0):  # a count or a year is not rounded
-                tolerance = np.minimum(tolerance, 0.499)
-            tolerance = tolerance + 1e-9 * np.abs(wanted).max()
-            if not compare.agree(values, wanted, tolerance):
+            if not compare.agree(values, wanted, tolerance := self._tolerance(wanted)):
                 raise compare.diagnose(name, values, wanted, tolerance, target.labels)
+            turned = given.values.squeeze().shape != wanted.shape
+            if self.oriented and (turned or np.any(np.abs(values - wanted) > tolerance)):
+                raise Mistake("transposed", f"`{name}` has its rows and columns swapped.")
         elif isinstance(given, Text) and isinstance(target, Text):
             if self._words(given) != self._words(target):
                 raise Mistake("wrong-value", f"`{name}` is not right. Look at your results again.")
@@ -201,5 +209,42 @@ class Function(Value):
                 "function-fails",
                 f"`{name}` {problem}. It must work for any input that the question allows.",
             )
+        failed: dict[str, Mistake] = {}
         for case, (number, result) in zip(self._shown, target.items.items(), strict=True):
-            self._require(f"{name}{case}", given.items[number], result)
+            try:
+                self._require(f"{name}{case}", given.items[number], result)
+            except Mistake as mistake:
+                failed[case] = mistake
+        if failed:
+            raise self._diagnose(name, failed, given, target)
+
+    def _diagnose(
+        self, name: str, failed: dict[str, Mistake], given: Record, target: Record
+    ) -> Mistake:
+        """A slip that fits one input may be chance, so it is named only if it fits most of them."""
+        (case, first), count = next(iter(failed.items())), len(self._shown)
+        fits = sum(one.code == first.code for one in failed.values())
+        if not isinstance(first, compare.Inferred) or (first.code != VAGUE and fits > count / 2):
+            return first
+        if len(failed) < count:
+            return Mistake(
+                VAGUE,
+                f"`{name}` is right for {count - len(failed)} of the {count} inputs that were "
+                f"tried, but not for `{name}{case}`. Which case does your code treat wrongly?",
+            )
+        mine, theirs = _pooled(given), _pooled(target)
+        comparable = mine.size == theirs.size > 0
+        if comparable and (pattern := compare.uniform(mine, theirs, self._tolerance(theirs))):
+            return Mistake(VAGUE, f"`{name}` {pattern}")
+        if first.code == VAGUE and theirs.size != count:
+            return first  # which says which of its values are out
+        return Mistake(
+            VAGUE,
+            f"`{name}{case}` is not right. Work that input by hand from the question, and print "
+            "each step of your function beside it.",
+        )
+
+
+def _pooled(results: Record) -> np.ndarray:
+    numbers = (one.values.ravel() for one in results.items.values() if isinstance(one, Numbers))
+    return np.concatenate([[], *numbers])
