@@ -3,6 +3,7 @@
 import csv
 import datetime
 import io
+import re
 
 import numpy as np
 import openpyxl
@@ -160,7 +161,7 @@ DOUBTFUL = {
     "comma": (column(["1,250", "2,100"]), "may mark thousands", {"decimal": "."}, [1250, 2100]),
     "word": (column(["1", "lost"]), "row 3 has 'lost'", {"missing": ["lost"]}, [1, NAN]),
     "limit": (column(["1", "<0.5"]), "not a number", {"labels": ["x"]}, ["1", "<0.5"]),
-    "code": (column(["1", "-999.0", "3"]), "a code", {"missing": ["-999"]}, [1, NAN, 3]),
+    "code": (column(["1", "-999.0", "3"]), "a code", {"missing": {"x": ["-999"]}}, [1, NAN, 3]),
     "not a code": (column(["1", "999", "3"]), "a code", {"keep": ["999"]}, [1, 999, 3]),
     "region": (column(["EU", "NA"]), "may be a label", {"keep": ["NA"]}, ["EU", "NA"]),
     "genotypes": (column(["Aa", "aa"]), "Spell them alike", {"labels": ["x"]}, ["Aa", "aa"]),
@@ -270,3 +271,13 @@ def test_a_decimal_comma_is_not_taken_for_a_row_name(read):
 def test_bands_are_labels(read):
     bands = ["<25", "25-29", "30-35", ">35"]
     assert read("age,n\n" + "".join(f"{band},1\n" for band in bands))["age"] == bands
+
+
+def test_a_code_for_no_value_can_belong_to_one_column(tmp_path):
+    (path := tmp_path / "t.csv").write_text("Age (years),weight\n20,999\n999,1060\n25,80\n22,70\n")
+    with pytest.raises(UserError, match=re.escape("missing={'age_years': ['999']}")):
+        read_table(path)
+    assert read_table(path, missing={"Age (years)": 999}).isna().sum().tolist() == [1, 0]
+    assert read_table(path, missing=999).isna().sum().tolist() == [1, 1]
+    with pytest.raises(UserError, match="no columns called 'height'"):
+        read_table(path, missing={"height": 999})

@@ -15,6 +15,7 @@ from test_worksheet import CELLS, LAST_READ, analyse, run
 
 from bayeslabs import load
 
+HELD = {"age": 70}
 ANSWERS = ["Too Little", "About Right", "Too Much"]
 
 
@@ -72,13 +73,14 @@ def test_ordered_categories(report):
 
 def test_unordered_categories(report):
     table = load("chile").dropna(subset=["vote", "age"]).sample(400, random_state=1)
-    result = report(table, "vote ~ sex + age", "categorical", BASELINES={"vote": "N"})
+    result = report(table, "vote ~ sex + age", "categorical", BASELINES={"Vote": "N"}, HELD=HELD)
 
     table["position"] = table["vote"].map("NAUY".index).astype(int)
     best = smf.mnlogit("position ~ sex + age", table).fit(disp=False)
     names = [f"{term}, {vote}" for term in ["Intercept", "sex[M]", "age"] for vote in "AUY"]
     assert_agrees(result, names, best.params, best.bse)
-    expected = best.predict(pd.DataFrame({"sex": ["F", "M"], "age": table["age"].mean()}))
+    expected = best.predict(pd.DataFrame({"sex": ["F", "M"], "age": 70}))
+    assert "age is held at 70." in result["printed"]
     assert result["quantiles"][1] == pytest.approx(expected.to_numpy().T, abs=0.01)
     assert result["chances"].columns.tolist() == list("NAUY")
     ratio = float(result["report"].loc["sex[M], Y"].iloc[-1].split()[0])
@@ -171,18 +173,18 @@ def test_times_of_which_many_are_censored(tmp_path, report, family):
             assert (simulated[:, ~died] > days[~died]).mean() > 0.2
 
 
-TABLE = """pain,stars,hits,tries,cover,percent,days,start,status,fate,gaps,x
-mild,10,1,4,0.2,20,5,3,died,1,yes,1
-none,2,0,5,0.5,50,8,0,alive,2,,2
-severe,-1,6,6,1,90,2,1,died,0,yes,4
-mild,2,3,7,0.4,40,9,2,alive,1,yes,3
+TABLE = """pain,stars,hits,tries,cover,percent,days,start,status,fate,gaps,x,until
+mild,10,1,4,0.2,20,5,3,died,1,yes,1,5
+none,2,0,5,0.5,50,8,0,alive,2,,2,
+severe,-1,6,6,1,90,2,1,died,0,yes,4,2
+mild,2,3,7,0.4,40,9,2,alive,1,yes,3,
 """
 PAIN = ["none", "mild", "severe"]
 TIME = "censored(days, status) ~ x"
 REFUSED = {
     "no order": ("pain ~ x", "cumulative", {}, "Put the labels of pain in LEVELS"),
     "label left out": ("pain ~ x", "cumulative", {"LEVELS": PAIN[:2]}, "Row 4 has 'severe'"),
-    "unseen level": ("pain ~ x", "cumulative", {"LEVELS": [*PAIN, "dire"]}, "nothing else"),
+    "unseen level": ("pain ~ x", "cumulative", {"LEVELS": [*PAIN, "dire"]}, "No row has 'dire'"),
     "repeated level": ("pain ~ x", "cumulative", {"LEVELS": [*PAIN, "mild"]}, "once"),
     "unused order": ("pain ~ x", "categorical", {"LEVELS": PAIN}, "LEVELS is only for"),
     "two categories": ("status ~ x", "categorical", {}, 'use "bernoulli"'),
@@ -197,7 +199,16 @@ REFUSED = {
     "swapped": ("p(tries, days) ~ x", "binomial", {}, "Row 4 has 6.*more successes than"),
     "fixed trials": ("p(hits, 5) ~ x", "beta_binomial", {}, "Row 4 has 6.*more successes than"),
     "share of trials": ("p(cover, tries) ~ x", "binomial", {}, "Row 2 has 0.2.*not a share or"),
-    "exactly one": ("cover ~ x", "beta", {}, r"Row 4 has 1.*I\(\(cover \* 3 \+ 0.5\) / 4\)"),
+    "exactly one": ("cover ~ x", "beta", {}, "Row 4 has 1.*change such values in the file"),
+    "bare sum": ("percent/100 ~ x", "beta", {}, r"write I\(percent/100\)"),
+    "unknown baseline": ("pain ~ x", "categorical", {"BASELINES": {"pan": "mild"}}, "columns are"),
+    "status first": ("censored(status, days) ~ x", "weibull", {"EVENT": 1}, "time comes first"),
+    "untimed survivors": (
+        "censored(until, status) ~ x",
+        "weibull",
+        {"EVENT": "died"},
+        "'alive' have",
+    ),
     "percentage": ("percent ~ x", "beta", {}, r"Row 2 has 20.*I\(percent / 100\)"),
     "no status": ("days ~ x", "weibull", {}, r"needs censored\(time, status\)"),
     "no event": (TIME, "weibull", {}, r"Set EVENT.*\['alive', 'died'\]"),
@@ -237,6 +248,8 @@ def test_numbered_categories_keep_their_order_unless_told(tmp_path, family, sett
     assert [levels[k] for k in result["observed"]] == ["10", "2", "-1", "2"]
 
 
-def test_the_remedy_for_a_share_of_one_works(tmp_path):
-    result = read(tmp_path, "I((cover * 3 + 0.5) / 4) ~ x", "beta")
-    assert result["observed"] == pytest.approx([0.275, 0.5, 0.875, 0.425])
+def test_the_capitals_of_levels_do_not_matter(tmp_path):
+    assert (
+        read(tmp_path, "pain ~ x", "cumulative", LEVELS=["None", "MILD", "severe"])["levels"]
+        == PAIN
+    )

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -33,7 +33,7 @@ class Reading:
     """What the user has settled, and what the rest of the file shows."""
 
     labels: Collection[str]
-    missing: Collection[str]
+    missing: Mapping[str, Collection[str]]  # by column
     keep: Collection[str]
     decimal: str | None
     dayfirst: bool | None
@@ -43,7 +43,7 @@ class Reading:
 
     def column(self, cells: pd.Series) -> pd.Series:
         """`cells` is text, named for the column and indexed by row."""
-        own = [cell for cell in cells.unique() if self._is_coded(cell)]
+        own = [cell for cell in cells.unique() if self._is_coded(cell, str(cells.name))]
         cells = cells[~cells.isin(own)]
         present = cells[~cells.isin([c for c in cells.unique() if self._is_gap(c)])]
         if cells.name in self.labels:
@@ -57,9 +57,9 @@ class Reading:
     def _is_gap(self, cell: str) -> bool:
         return is_missing(cell) and cell not in self.keep
 
-    def _is_coded(self, cell: str) -> bool:
+    def _is_coded(self, cell: str, name: str) -> bool:
         plain = re.sub(r"(?<=\d)[.,]00?$", "", cell.replace("−", "-"))  # -999.0 is -999
-        return plain.lower() in self.missing
+        return plain.lower() in self.missing.get(name, ())
 
     def _labels(self, cells: pd.Series, tidy: bool) -> pd.Series:
         found = set(cells.unique())
@@ -69,7 +69,7 @@ class Reading:
             raise _error(
                 cells[cells == "NA"],
                 "which may be a label like the others, or may mean that there is none. Pass "
-                "keep=['NA'] or missing=['NA']",
+                f"keep=['NA'] or missing={ {cells.name: ['NA']} }",
             )
         cells = cells[~cells.isin(gaps)]
         return (self._respelled(cells) if tidy else cells).astype("str")
@@ -182,7 +182,7 @@ class Reading:
                 raise _error(
                     cells[values == code],
                     "which is far from the others and may be a code for no value. Pass "
-                    f"missing={[text]} or, if it is real, keep={[text]}",
+                    f"missing={ {cells.name: [text]} } or, if it is real, keep={[text]}",
                 )
 
 

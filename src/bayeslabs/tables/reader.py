@@ -1,6 +1,6 @@
 """`read_table`: a file as people save it gives the same table as a clean one, or says why not."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import filterfalse
 from os import PathLike
 from pathlib import Path
@@ -20,7 +20,7 @@ def read_table(
     columns: Several | None = None,
     *,
     labels: Several = (),
-    missing: Several = (),
+    missing: Several | Mapping[str, Several] = (),
     keep: Several = (),
     decimal: str | None = None,
     dayfirst: bool | None = None,
@@ -30,8 +30,8 @@ def read_table(
 
     `Body mass (g)` becomes the column `body_mass_g`. Give `columns` to read only those. The other
     options answer a message: `labels` names columns that hold names although they look like
-    numbers, `missing` lists codes for no value, and `keep` lists values that only look like such
-    codes. `attrs["notes"]` says what was left out or converted.
+    numbers, `missing` lists codes for no value, in all columns or in each, and `keep` lists values
+    that only look like such codes. `attrs["notes"]` says what was left out or converted.
     """
     if decimal not in (None, ".", ","):
         raise UserError(f"decimal must be '.' or ',', not {decimal!r}.")
@@ -53,7 +53,7 @@ def read_table(
         wanted = found.names if columns is None else _names(columns, found.names)
         reading = Reading(
             _names(labels, found.names),
-            [code.lower() for code in _texts(missing)],
+            _codes(missing, found.names),
             _texts(keep),
             decimal,
             dayfirst,
@@ -71,6 +71,13 @@ def read_table(
 def _texts(given: Several) -> list[str]:
     several = [given] if isinstance(given, str | int | float) else given
     return [one if isinstance(one, str) else f"{one:.15g}" for one in several]
+
+
+def _codes(missing: Several | Mapping[str, Several], names: list[str]) -> dict[str, list[str]]:
+    by_name = missing if isinstance(missing, Mapping) else dict.fromkeys(names, _texts(missing))
+    own = _names([*by_name], names) if by_name is missing else by_name
+    pairs = zip(own, by_name.values(), strict=True)
+    return {name: [code.lower() for code in _texts(codes)] for name, codes in pairs}
 
 
 def _names(given: Several, names: list[str]) -> list[str]:
