@@ -103,6 +103,7 @@ def require_builds(*install) -> None:
 
 def main() -> None:
     inputs = [ROOT / "requirements.txt", ROOT / "pyproject.toml", ROOT / ".python-version"]
+    inputs += sorted(ROOT.glob("src/bayeslabs/lab/jupyter/**/*.js*"))  # an install copies these
     place = bytes(ROOT) + b"\n"
     wanted = place + hashlib.sha256(b"".join(map(Path.read_bytes, inputs))).hexdigest().encode()
     stamp = STAMP.read_bytes() if PYTHON.exists() and STAMP.exists() else b""

@@ -19,6 +19,7 @@ from typing import Any
 from bayeslabs.errors import UserError
 
 PACKAGE = Path(__file__).parent
+WORKING_COPY = "my-labs"  # where `make lab` and binder/postBuild put a student's copy
 MARKER = "bayeslabs.toml"
 BUNDLED = "bayeslabs"  # what `uses` calls the course that comes with the package
 DOWNLOADS = "data/downloads.toml"

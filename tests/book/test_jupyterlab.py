@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 from serving import jupyterlab
 
 from bayeslabs.course import Course
+from bayeslabs.lab import paper
 from bayeslabs.notebooks.start import start
 
 EXERCISES, LESSON = "exercises/13-samplers.ipynb", "chapters/13-samplers-lesson.ipynb"
@@ -75,8 +76,7 @@ def scrolled_to(notebook, wanted):
 
 def run_first(tab, notebook, code):
     notebook.locator("h1").click()
-    tab.keyboard.press("Escape")
-    tab.keyboard.press("b")
+    notebook.locator('[data-command="notebook:insert-cell-below"]').first.click()
     editor = notebook.locator(".jp-CodeCell.jp-mod-active .cm-content")
     editor.fill(code)
     editor.press("Control+Enter")
@@ -114,7 +114,39 @@ def test_a_written_answer_is_typed_after_a_double_click_and_saved_unasked(tab, f
     scrolled_to(notebook, notebook.locator("em", has_text="Write your answer to 13.A")).dblclick()
     tab.keyboard.type("an odd exit", delay=30)  # as commands, these would add and cut cells
     assert saved(folder / EXERCISES, "an odd exit", seconds=30)
-    assert len(nbformat.read(folder / EXERCISES, 4).cells) == cells
+    sources = [cell.source for cell in nbformat.read(folder / EXERCISES, 4).cells]
+    assert len(sources) == cells and "an odd exit" in sources  # and the prompt has gone
+
+
+def test_a_renamed_notebook_keeps_its_place_on_the_start_page(tab, folder):
+    notebook = nbformat.read(path := folder / "exercises" / "16-survival.ipynb", 4)
+    shown = nbformat.v4.new_output("display_data", {"text/plain": "Exercise 16.1: 1 of 1 point"})
+    next(cell for cell in notebook.cells if 'check("16.1")' in cell.source).outputs = [shown]
+    nbformat.write(notebook, path.with_name("my <b>work.ipynb"))
+    path.unlink()
+    start(folder, COURSE)
+    tab.reload()
+    row = tab.get_by_role("row", name="Lab 16")
+    expect(row).to_contain_text("1 of 7 passed")
+    expect(row.get_by_role("link")).to_have_text(["Lesson", path.name, "my <b>work.ipynb"])
+
+
+def test_a_second_start_points_to_the_server_that_is_open(server, folder):
+    command = [Path(sys.executable).with_name("jupyter"), "lab", "--allow-root", "--no-browser"]
+    home = {"HOME": str(folder.parent), "PATH": os.defpath}
+    said = subprocess.check_output([*command, folder], env=home, text=True, timeout=120)
+    assert f"already open, at {server[0]}lab?token={server[1]}" in said
+
+
+def test_run_all_reaches_the_score_past_unfinished_exercises(tab, folder):
+    tab.get_by_role("link", name="Exercises of Lab 1:").click()
+    expect(tab.get_by_text("| Idle")).to_be_visible()
+    menu(tab, "Kernel", "Restart and Run All, Past Any Errors")
+    path = folder / "exercises" / "01-grid-bayes.ipynb"
+    assert saved(path, "Your score so far in", seconds=180)
+    assert all(f"Exercise 1.{n}: 0 of" in path.read_text("utf-8") for n in range(1, 9))
+    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    assert all(cell.execution_count for cell in cells)
 
 
 def test_a_quiz_and_an_interactive_figure_work(tab):
@@ -172,6 +204,11 @@ def test_a_pdf_has_the_students_work_and_no_markup(tab, browser, tool, tmp_path)
     assert re.search(r"height\s+tallest\s+1\.5", text) and "Exercise 13.7" in text
     assert not re.search(r"</?\w+>|\\(sigma|frac)|\$|Show hint", text)
     assert re.search(r"\s2\s*\f", text)  # a page number
+
+
+def test_a_printed_formula_keeps_its_spaces():
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(r"$a \qquad b$")])
+    assert '<mspace width="2em">' in next(paper.blocks(notebook))
 
 
 def test_a_correction_reaches_the_browser_and_keeps_the_students_work(browser, book, tmp_path):

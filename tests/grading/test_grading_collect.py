@@ -212,6 +212,12 @@ def test_a_lab_is_recognised_by_its_code_alone(lab):
     assert content.recognise(code, LABS).name == lab
 
 
+def test_a_function_belongs_to_its_exercise_wherever_it_is_defined():
+    lab, source = LABS["13-samplers"], "def draws_needed(a, b, c):\n    return a / c"
+    cells = lab.runnable([submitted.Cell(True, source)])
+    assert content.own_code(cells, lab) == {"13.6": source}
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("chapters/0*.md")), ids=lambda path: path.stem)
 def test_a_chapter_is_not_taken_for_the_exercises(path):
     assert found(path) == [(path.stem, "", "unknown-lab")]

@@ -5,14 +5,13 @@ import subprocess
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
+from bayeslabs.course import WORKING_COPY
+
 BINDER = "https://mybinder.org"
 COLAB = "https://colab.research.google.com"
 
 # Colab opens only files on GitHub, so the Publish workflow puts the notebooks on this branch.
 COLAB_BRANCH = "colab"
-
-# Where `make lab` and binder/postBuild put the working copy.
-WORKING_COPY = "my-labs"
 
 _REMOTE = re.compile(
     r"https?://(?:[^/]*@)?(?P<web>[\w.:-]+)/(?P<web_path>.+)"

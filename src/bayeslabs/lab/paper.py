@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import nh3
 from markdown_it import MarkdownIt
 from markupsafe import Markup
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -17,22 +16,12 @@ from bayeslabs.grading.report import markup
 FOLDED = re.compile(r"<details>.*</details>", re.DOTALL)  # hints, and a quiz's answers
 COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
-_markdown = (
-    MarkdownIt()
-    .enable("table")
-    .use(
-        dollarmath_plugin,
-        allow_labels=False,
-        allow_space=False,
-        allow_digits=False,
-        double_inline=True,
-        renderer=lambda formula, options: markup.maths(formula, options["display_mode"]),
-    )
-)
+_markdown = markup.with_maths(MarkdownIt().enable("table"))
 
 
 def _clean(html: str) -> Markup:
-    attributes = {"*": markup.LAYOUT | {"colspan", "rowspan", "mathvariant"}, "img": {"src", "alt"}}
+    attributes = {"*": markup.LAYOUT | {"colspan", "rowspan"}, "img": {"src", "alt"}}
+    attributes["mspace"] = {"width"}
     tags = nh3.ALLOWED_TAGS | markup.MATHML
     return Markup(nh3.clean(html, tags=tags, attributes=attributes, url_schemes={"data"}))
 

@@ -2,20 +2,21 @@
 
 import os
 import sysconfig
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import psutil
 from jupyter_core.utils import ensure_async
 from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import JupyterHandler
-from jupyter_server.serverapp import ServerApp
+from jupyter_server.serverapp import ServerApp, list_running_servers
 from tornado import web
 
+from bayeslabs.course import WORKING_COPY
 from bayeslabs.errors import UserError
 from bayeslabs.notebooks import start
-
-WORKING_COPY = "my-labs"
 
 _pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True)
 
@@ -74,7 +75,25 @@ class Paper(JupyterHandler):
         self.finish(page.render(title=Path(path).stem, blocks=paper.blocks(file["content"])))
 
 
+def _yield_to_an_open_copy(server: ServerApp) -> None:
+    """Two servers on one copy would each save over the other's edits."""
+    if not Path(server.root_dir, start.RECORD).exists():
+        return
+    for other in list_running_servers(server.runtime_dir):
+        with suppress(psutil.Error, OSError):  # the record of a server may outlive it
+            alive = "jupyter" in " ".join(psutil.Process(other["pid"]).cmdline())
+            if (
+                alive
+                and other["pid"] != os.getpid()
+                and Path(other["root_dir"]).samefile(server.root_dir)
+            ):
+                print(f"Your labs are already open, at {other['url']}lab?token={other['token']}")
+                print("Reload that page to see any changes to the course.")
+                raise SystemExit
+
+
 def _load_jupyter_server_extension(server: ServerApp) -> None:
+    _yield_to_an_open_copy(server)
     base, static = f"{server.base_url}bayeslabs", {"path": Path(__file__).with_name("static")}
     routes: list[Any] = [(f"{base}/home", Home), (f"{base}/paper/(.+)", Paper)]
     server.web_app.add_handlers(

@@ -20,6 +20,7 @@ from bayeslabs.notebooks.standalone import copy_name, page, standalone
 # What each file said when it was copied, which tells an untouched file from the student's work.
 RECORD = ".bayeslabs-start.json"
 NEWS = ".bayeslabs-news.json"
+SPARE = "-before-correction-"
 CELLS = "cells "  # begins a notebook's entry in the record; any other is a digest of the bytes
 
 
@@ -36,12 +37,8 @@ def _files(course: Course, folder: Path) -> Iterator[tuple[str, bytes]]:
     for name, path in files.items():
         if path.suffix != ".md":
             yield name, path.read_bytes()
-        elif copy_name(path) != path.name:
-            source = read(path)
-            yield (
-                name.removesuffix(path.name) + copy_name(path),
-                standalone(source, beside).encode(),
-            )
+        elif (copy := copy_name(path)) != path.name:
+            yield name.removesuffix(path.name) + copy, standalone(read(path), beside).encode()
         else:
             yield name, page(path.read_text("utf-8"), path, beside).encode()
     if course not in Course.find(folder.resolve().parent).chain:
@@ -75,6 +72,13 @@ def news(folder: Path) -> News:
 
 def dismiss(folder: Path) -> None:
     write(folder / NEWS, msgspec.json.encode(News(waiting=news(folder).waiting)))
+
+
+def _tell(folder: Path, changes: list[str], waiting: list[str]) -> None:
+    """Each change begins with a file's name, and replaces what was last said of that file."""
+    names = tuple(change.partition(" ")[0] + " " for change in changes)
+    older = [change for change in news(folder).changes if not change.startswith(names)]
+    write(folder / NEWS, msgspec.json.encode(News(older + changes, waiting)))
 
 
 def _update(folder: Path, course: Course, record: dict[str, str]) -> tuple[int, News]:
@@ -116,8 +120,7 @@ def start(folder: Path, course: Course) -> None:
         record = _stored(folder / RECORD, dict[str, str])
         copied, found = _update(folder, course, record)
         write(folder / RECORD, json.dumps(record, indent=1).encode())
-        changes = list(dict.fromkeys(news(folder).changes + found.changes))
-        write(folder / NEWS, msgspec.json.encode(News(changes, found.waiting)))
+        _tell(folder, found.changes, found.waiting)
     except OSError as error:
         raise UserError(
             f"cannot write to {folder}: {error.strerror} ({error.filename})."
@@ -140,18 +143,21 @@ def take(folder: Path, course: Course, name: str) -> str:
             f"{name} has no correction waiting. These have: {', '.join(waiting) or 'none'}."
         )
     record, before = _stored(folder / RECORD, dict[str, str]), target.read_bytes()
-    spares = (target.with_stem(f"{target.stem}-before-correction-{n}") for n in count(1))
+    spares = (target.with_stem(f"{target.stem}{SPARE}{n}") for n in count(1))
     write(spare := next(one for one in spares if not one.exists()), before)
 
     base, mine, theirs = record.get(name, ""), _notebook(before), _notebook(content)
     record[name] = _digests(name, content)[0]
     if base.startswith(CELLS) and mine and theirs:
         content = nbformat.writes(merge.merged(base.split()[1:], mine, theirs)).encode()
-        said = f"{name} has the corrections, and your work. {spare.name} is how it was."
+        said = (
+            f"{name} has the corrections, and your work. A cell that you had edited has its new "
+            f"version in a note above it. {spare.name} is how it was."
+        )
     else:
         said = f"{name} is a fresh copy. Your work is in {spare.name}: copy it across."
     write(target, content)
     write(folder / RECORD, json.dumps(record, indent=1).encode())
     waiting.remove(name)
-    write(folder / NEWS, msgspec.json.encode(News([*news(folder).changes, said], waiting)))
+    _tell(folder, [said], waiting)
     return said

@@ -15,7 +15,11 @@ CODE_CHARACTERS = 10_000  # of an exercise, that are compared with others' code
 CHECK = re.compile(r"""\bcheck\(\s*["']?([\w.-]{1,80}\.\w{1,20})["']?\s*[,)]""")
 EXERCISE = re.compile(r"^#+ +Exercise ([\w.-]+: .*)", re.MULTILINE)
 SCORE = re.compile(r"(?:Exercise|Your score so far in) ([^:\n]{1,80}): (\d{1,4}(?:\.\d+)?) of \d")
-ASSIGNED = re.compile(r"^[ \t]{0,40}([\w, ]{1,200})=(?!=)", re.MULTILINE)
+DEFINED = re.compile(r"^[ \t]{0,40}(?:def (\w+)|([\w, ]{1,200})=(?!=))", re.MULTILINE)
+
+
+def _defined(code: str) -> list[str]:
+    return re.findall(r"\w+", " ".join(map("".join, DEFINED.findall(code))))
 
 
 def _clues(cells: Sequence[Cell]) -> set[str]:
@@ -35,9 +39,7 @@ def recognise(cells: Sequence[Cell], course: Assignments) -> Assignment | None:
     clues = _clues(cells)
     shared = [len(clues & _template_clues(lab)) for lab in labs]
     if not any(shared):
-        code = "\n".join(cell.source for cell in cells if cell.code)
-        defined = set(re.findall(r"\w+", " ".join(ASSIGNED.findall(code))))
-        defined |= set(re.findall(r"(?m)^def (\w+)", code))
+        defined = {name for cell in cells if cell.code for name in _defined(cell.source)}
         answered = [[defined.issuperset(names) for names in lab.names.values()] for lab in labs]
         shared = [sum(own) if sum(own) >= 2 else 0 for own in answered]
     best = max(shared, default=0)
@@ -65,16 +67,17 @@ def untouched(cells: Sequence[Cell], lab: Assignment) -> bool:
 def own_code(cells: Sequence[protocol.Cell], lab: Assignment) -> dict[str, str]:
     """For each exercise, the cells that the template did not give, less the lines that it did.
 
-    A cell belongs with an answer that it assigns, or else with the heading above it.
+    A cell belongs with an answer that it defines, or else with the heading above it.
     """
     owners = {name: exercise for exercise, names in lab.names.items() for name in names}
     own: dict[str, list[str]] = defaultdict(list)
     exercise = ""
     for cell in cells:
-        assigned = re.findall(r"\w+", " ".join(ASSIGNED.findall(cell.source)))
         exercise = cell.opens or exercise
         lines = [line for line in cell.source.splitlines() if line.strip() not in lab.given]
-        if lines and (place := next(filter(None, map(owners.get, assigned)), exercise)):
+        if lines and (
+            place := next(filter(None, map(owners.get, _defined(cell.source))), exercise)
+        ):
             own[place] += lines
     return {exercise: "\n".join(lines)[:CODE_CHARACTERS] for exercise, lines in own.items()}
 

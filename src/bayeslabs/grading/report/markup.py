@@ -14,6 +14,7 @@ MATHML = {"math", "mfrac", "mi", "mn", "mo", "mover", "mpadded", "mroot", "mrow"
 MATHML |= {"mstyle", "msub", "msubsup", "msup", "mtable", "mtd", "mtext", "mtr", "munder"}
 MATHML |= {"munderover"}
 LAYOUT = {"accent", "columnalign", "display", "fence", "form", "linethickness", "stretchy"}
+LAYOUT |= {"mathvariant"}
 
 
 @lru_cache(maxsize=8192)
@@ -27,15 +28,13 @@ def maths(formula: str, block: bool) -> str:
         except Exception:  # it has a dozen kinds, with no base class
             pass
         else:
-            attributes = {"*": LAYOUT | {"mathvariant"}, "mspace": {"width"}}
+            attributes = {"*": LAYOUT, "mspace": {"width"}}
             return nh3.clean(made, tags=MATHML, attributes=attributes)
     return f"<code>{escape(formula)}</code>"
 
 
-_markdown = (
-    MarkdownIt("js-default", {"breaks": False})  # which leaves raw HTML as text
-    .disable(["link", "image", "autolink", "reference"])
-    .use(
+def with_maths(parser: MarkdownIt) -> MarkdownIt:
+    return parser.use(
         dollarmath_plugin,
         allow_labels=False,
         allow_space=False,
@@ -43,7 +42,10 @@ _markdown = (
         double_inline=True,
         renderer=lambda formula, options: maths(formula, options["display_mode"]),
     )
-)
+
+
+_markdown = with_maths(MarkdownIt("js-default", {"breaks": False}))  # it leaves raw HTML as text
+_markdown.disable(["link", "image", "autolink", "reference"])
 
 
 @lru_cache(maxsize=8192)

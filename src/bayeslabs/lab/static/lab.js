@@ -16,13 +16,40 @@ export async function activate(app, shared) {
   app.commands.commandExecuted.connect((_, { id }) => id === "filemenu:shutdown" && saveAll());
 
   // A double click shows a text cell's source, but leaves the keys as commands, of which X cuts it.
-  const edit = () => app.commands.execute("notebook:enter-edit-mode");
+  const edit = async () => {
+    await app.commands.execute("notebook:enter-edit-mode");
+    const { editor, model } = app.shell.currentWidget.content.activeCell;
+    const text = model.sharedModel.getSource();
+    if (/^\*Write your answer to \S+ here\.\*$/.test(text)) {
+      editor.setSelection({ start: editor.getPositionAt(0), end: editor.getPositionAt(text.length) });
+    }
+  };
   const onText = ({ target }) => target.closest?.(".jp-MarkdownCell .jp-RenderedMarkdown");
   addEventListener("dblclick", (event) => onText(event) && setTimeout(edit), true);
 
+  const isEnabled = () => app.shell.currentWidget?.context?.contentsModel?.type === "notebook";
+  // JupyterLab's own Run All stops at the first blank, where the grader carries on.
+  app.commands.addCommand("bayeslabs:run-all", {
+    label: "Restart and Run All, Past Any Errors",
+    isEnabled,
+    async execute() {
+      const { sessionContext, content } = app.shell.currentWidget;
+      const { NotebookActions } = await shared("@jupyterlab/notebook");
+      let stopped = false;
+      const stop = (_, { id }) => (stopped ||= /interrupt|restart|shutdown/.test(id));
+      await sessionContext.restartKernel();
+      app.commands.commandExecuted.connect(stop);
+      for (const cell of [...content.widgets]) {
+        if (stopped || content.isDisposed) break;
+        if (!cell.isDisposed) await NotebookActions.runCells(content, [cell], sessionContext);
+      }
+      app.commands.commandExecuted.disconnect(stop);
+    },
+  });
+
   app.commands.addCommand("bayeslabs:pdf", {
     label: "Save as PDF…",
-    isEnabled: () => app.shell.currentWidget?.context?.contentsModel?.type === "notebook",
+    isEnabled,
     async execute() {
       const { path } = app.shell.currentWidget.context;
       await saveAll();
