@@ -146,7 +146,9 @@ def _arithmetic(node: ast.BinOp, context: Context) -> Iterator[Change]:
     left, right = node.left, node.right
 
     def of(operand: ast.expr, word: str) -> str:
-        return f" {word} {subject}" if (subject := context.subject(operand)) else ""
+        subject = context.subject(operand)
+        part = "something made from " * isinstance(operand, ast.Call | ast.BinOp)
+        return f" {word} {part}{subject}" if subject else ""
 
     def term(operand: ast.expr) -> str:
         subject = context.subject(operand)
@@ -169,7 +171,7 @@ def _arithmetic(node: ast.BinOp, context: Context) -> Iterator[Change]:
         yield other, "wrong-sign", f"with the wrong sign on {term(right)}"
     elif isinstance(node.op, ast.Mult):
         for kept, lost in ((left, right), (right, left)):
-            yield kept, "dropped-factor", f"without multiplying{of(lost, 'by') or ' by one factor'}"
+            yield kept, "dropped-factor", f"by losing a factor{of(lost, 'of')}"
     elif isinstance(node.op, ast.Div):
         yield left, "dropped-factor", f"without dividing{of(right, 'by') or ' at one step'}"
         yield ast.BinOp(right, ast.Div(), left), "inverted-ratio", "with a ratio upside down"

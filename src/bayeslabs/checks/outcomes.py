@@ -155,7 +155,8 @@ def _rows(given: Model, wanted: Model) -> Model:
         )
     if len(mine) != len(theirs):
         hint = (
-            "`dropna()` with no `subset` also drops rows that lack only a column you do not use."
+            "Check each step that chooses or drops rows, such as a filter or a `dropna()`, which "
+            "without a `subset` looks at every column."
             if len(mine) < len(theirs)
             else "Have you left out the rows that the question leaves out?"
         )

@@ -333,7 +333,8 @@ class Interval(Estimate):
         return Mistake(
             "wrong-width",
             f"`{self.names[0]}` is in the right place, but its width is wrong. Check its level, "
-            "and which sources of uncertainty it should include.",
+            "and which sources of uncertainty it should include. Calculate draw by draw, and take "
+            "the interval last.",
         )
 
 
