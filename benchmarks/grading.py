@@ -109,12 +109,12 @@ class Graders:
             "PYTHONPATH": str(ROOT / "src"),
         }
 
-    def bayeslabs(self, works: dict[str, Work]) -> float:
-        folder = self._folder()
+    def bayeslabs(self, works: dict[str, Work], container: bool = False) -> float:
+        folder, options = self._folder(), ["--container"] * container
         save(folder / "in", {f"{name}.ipynb": work.bytes() for name, work in works.items()})
-        took = seconds(lambda: run(*GRADE, "in", "--out", "out", cwd=folder))
+        took = seconds(lambda: run(*GRADE, "in", "--out", "out", *options, cwd=folder))
         with (folder / "out" / "grades.csv").open(encoding="utf-8-sig") as file:
-            self.passed["bayeslabs"] = [
+            self.passed["container" if container else "bayeslabs"] = [
                 sum(float(row[f"exercise_{one.id}"]) == one.points for one in self.exercises)
                 for row in csv.DictReader(file)
             ]
@@ -156,7 +156,7 @@ class Graders:
         return took
 
 
-def compare(lab: str, size: int, rounds: int, otter: bool) -> None:
+def compare(lab: str, size: int, rounds: int, otter: bool, container: bool) -> None:
     uv = [sys.executable, "-m", "uv", "-q"]
     run(*uv, "venv", "--allow-existing", "--python", sys.executable, RIVALS)
     run(*uv, "pip", "install", "--python", RIVALS, "-r", "requirements.txt", *VERSIONS)
@@ -168,6 +168,7 @@ def compare(lab: str, size: int, rounds: int, otter: bool) -> None:
             "nbgrader": graders.nbgrader,
             "nbgrader-with-line": partial(graders.nbgrader, line=True),
         } | ({"Otter": graders.otter} if otter else {})
+        each |= {"container": partial(graders.bayeslabs, container=True)} if container else {}
         first = {name: grade({"solution": Work(lab)}) for name, grade in each.items()}
         show("Seconds to grade the solution first, which fills the compile cache", first)
         times = medians({name: lambda g=g: g(works) for name, g in each.items()}, rounds)
@@ -212,8 +213,9 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--scaling", type=int, nargs="+", metavar="SIZE", help="such as 30 100 300")
     parser.add_argument("--otter", action="store_true", help="time Otter too")
+    parser.add_argument("--container", action="store_true", help="time grading in Podman too")
     args = parser.parse_args()
     if args.scaling:
         scale(args.lab, args.scaling)
     else:
-        compare(args.lab, args.size, args.rounds, args.otter)
+        compare(args.lab, args.size, args.rounds, args.otter, args.container)

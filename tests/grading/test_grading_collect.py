@@ -240,6 +240,20 @@ def test_written_answers_are_found_wherever_they_were_typed():
     assert answers(Work().without("## Question 1.B")) == {"1.A": None, "1.B": None}
 
 
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("def model(data, response, group, centre, spread):", False),
+        ("low = first if first is not None else second", False),
+        ("x = 1  # the interval is about the rate", True),
+        ("print('the interval is about the rate')", True),
+        ("The interval is about the rate.", True),
+    ],
+)
+def test_only_words_in_code_are_offered_for_an_unanswered_question(line, offered):
+    assert (line in (answers(Work().add(line))["1.A"] or "")) == offered
+
+
 @pytest.mark.parametrize("name", ["a.ipynb", "a.md"])
 def test_an_answer_is_found_under_an_edited_heading(name):
     work = Work().answer("1.A", "First.").answer("1.B", "Second.")

@@ -19,6 +19,7 @@ from running import attempts
 from bayeslabs.checks.plan import Plan
 from bayeslabs.checks.value_parts import tried
 from bayeslabs.course import PACKAGE
+from bayeslabs.errors import UserError
 from bayeslabs.grading.run import bubblewrap, containers, limits, protocol
 from bayeslabs.grading.run.launch import MachineFault, NoSandbox
 from bayeslabs.grading.run.protocol import Cell
@@ -157,6 +158,8 @@ def test_a_podman_machine_that_is_too_small_is_refused(monkeypatch):
     monkeypatch.setattr(containers, "podman", lambda *_: said)
     with pytest.raises(MachineFault, match="2,048 MB .* `podman machine set"):
         containers.Containers(limits.Limits())
+    with pytest.raises(UserError, match="at least 1000"):
+        containers.Containers(limits.Limits(memory_mb=200))
 
 
 def test_the_flag_runs_the_same_notebook_within_the_same_limits(run):

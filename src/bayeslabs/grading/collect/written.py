@@ -1,8 +1,11 @@
 """Find a notebook's answers to the written questions, wherever they were typed."""
 
+import ast
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 from bayeslabs.grading.assignment import Assignment
@@ -13,6 +16,8 @@ HEADING = re.compile(r" {0,3}#{1,6} +(?:Exercise|Question) ([\w.-]+\.\w+)")
 PLACEHOLDER = re.compile(r"\*Write your answer to ([\w.-]+\.\w+) here\.\*")
 EDITED_HEADING = re.compile(r"(?:\A|\n[#*]).*\Z")  # the last line above a question's own words
 SENTENCE = re.compile(r"(?:[^\W\d_]{1,30}[,.;:'’]{0,2} ){4}[^\W\d_]")
+COMMENT_OR_STRING = re.compile(r"""[#"'].*""")
+LINE_CHARACTERS = 300  # of a line that is tried as Python
 LANDMARK_CHARACTERS = 40  # nobody would type so long a line of the template by chance
 
 
@@ -61,10 +66,27 @@ def _pieces(cells: Sequence[Cell], lab: Assignment) -> Iterator[tuple[str, Piece
         yield section, Piece("\n".join(lines), cell.code)
 
 
+def _is_sentence(line: str) -> bool:
+    """In a comment or a string, or else not Python, in which a list of names can look like one."""
+    if not SENTENCE.search(line):
+        return False
+    if (said := COMMENT_OR_STRING.search(line)) and SENTENCE.search(said[0]):
+        return True
+    code = line.strip()[:LINE_CHARACTERS]
+    for attempt in (code, f"{code} pass"):
+        with (
+            suppress(SyntaxError, ValueError, MemoryError),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            ast.parse(attempt)
+            return False
+    return True
+
+
 def _words(piece: Piece) -> str:
     """Of code, only the lines that read as a sentence."""
     lines = piece.text.splitlines()
-    return "\n".join(filter(SENTENCE.search, lines)) if piece.code else piece.text
+    return "\n".join(filter(_is_sentence, lines)) if piece.code else piece.text
 
 
 def answers(cells: Sequence[Cell], lab: Assignment) -> dict[str, Written]:

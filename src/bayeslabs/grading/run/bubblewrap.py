@@ -30,11 +30,13 @@ PIDFD_OPEN = 434
 
 
 class NoIsolation(UserError):
-    def __init__(self, cause: str) -> None:
+    REMEDY = "Grade on Linux with bubblewrap 0.8 or newer, or with Podman and --container"
+
+    def __init__(self, cause: str, remedy: str = REMEDY) -> None:
         super().__init__(
-            f"student code cannot be isolated here: {cause}. Grade on Linux with bubblewrap 0.8 "
-            "or newer, or with Podman and --container (see docs/running-notebooks.md), or pass "
-            "--unsafe-no-sandbox to accept that submissions can read, change and send your files."
+            f"student code cannot be isolated here: {cause}. {remedy} (see "
+            "docs/running-notebooks.md), or pass --unsafe-no-sandbox to accept that submissions "
+            "can read, change and send your files."
         )
 
 

@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 
 from bayeslabs.course import PACKAGE
+from bayeslabs.errors import UserError
 from bayeslabs.grading.run import image
 from bayeslabs.grading.run.image import podman
 from bayeslabs.grading.run.launch import VARIABLES, MachineFault, Process, close, last_line
@@ -27,6 +28,7 @@ from bayeslabs.grading.run.protocol import FETCHED
 HOME, COURSE, TOOL = "/tmp/home", "/tmp/course", "/tmp/tool"
 CACHE = "home.tar"  # never unpacked outside a container
 SPARE_SECONDS = 3600  # beyond its time limit, a container ends even if the grader has been killed
+LEAST_MB = 1000  # a container shares no libraries, and a plain fit needs most of this
 KILLED = 137  # the status of a process that the kernel has ended
 ISOLATION = [
     *("--network=none", "--read-only", "--read-only-tmpfs=false", "--http-proxy=false"),
@@ -61,6 +63,8 @@ class Containers:
 
     def __init__(self, limits: Limits) -> None:
         image.program()
+        if limits.memory_mb < LEAST_MB:
+            raise UserError(f"In a container, --memory-mb must be at least {LEAST_MB}.")
         try:
             host = json.loads(podman("info", "--format=json"))["host"]
         except MachineFault as error:
@@ -71,7 +75,8 @@ class Containers:
         if not (places := min(host["cpus"], host["memTotal"] // (limits.memory_mb * MB))):
             raise MachineFault(
                 f"Podman has {host['memTotal'] // MB:,} MB of memory, and a notebook may use "
-                f"{limits.memory_mb:,}. Give it more with `podman machine set --memory 8192`."
+                f"{limits.memory_mb:,}. Lower --memory-mb or, on macOS or Windows, give Podman "
+                "more with `podman machine set --memory`."
             )
         self.limits, self.places, self.image = limits, threading.Semaphore(places), image.built()
         self.scratch = TemporaryDirectory(prefix="bayeslabs-", ignore_cleanup_errors=True)

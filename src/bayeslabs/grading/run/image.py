@@ -22,7 +22,7 @@ RUN python3 -m venv /opt/course && {PYTHON} -m pip install -q --no-cache-dir \\
 
 def program() -> str:
     if not (found := shutil.which("podman")):
-        raise NoIsolation("Podman (the podman command) is not installed")
+        raise NoIsolation("Podman (the podman command) is not installed", "Install it")
     return found
 
 
