@@ -15,6 +15,8 @@
       ...style,
     });
 
+  const afterBuildTicks = (axis) => (axis.ticks = [1, 3, 10, 30, 100].map((value) => ({ value })));
+
   const [root, controls] = Explorer.open("pooling");
   const spread = Explorer.slider(controls, "Sd between counties, τ", {
     max: TAUS.length - 1,
@@ -32,7 +34,7 @@
     const pooled = means.map((mean, j) => overall + weights[j] * (mean - overall));
     chart(
       "Each county's own mean and its pooled estimate, against its number of houses.",
-      { title: "Houses measured", type: "logarithmic", min: 0.8, max: 150 },
+      { title: "Houses measured", type: "logarithmic", min: 0.8, max: 150, afterBuildTicks },
       { title: "Basement log radon", min: 0, max: 3.2 },
       [
         dots("Pooled", Explorer.colours[0], pooled),

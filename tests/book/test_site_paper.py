@@ -156,6 +156,7 @@ def test_the_whole_book_has_every_page_where_its_contents_say(site, sheets, tool
         for number in range(start, end):
             shown, _title, rest = text[number - 1].split("\n", 2)  # The foot is drawn first.
             assert shown == str(number), path
+            assert rest.strip() or reader.pages[number - 1].images, f"sheet {number} is empty"
             body.append(rest)
         assert letters(body[0]).startswith(letters(page.h1.get_text())), path
         sources = [formula.get_text().strip() for formula in page.select(".math")]

@@ -11,6 +11,12 @@
     root.dataset.theme = "light";
     for (const details of before.closed) details.open = true;
 
+    // Kept whole, long code would leave much of a sheet empty, or all of one.
+    for (const code of document.querySelectorAll("article pre")) {
+      const block = code.closest(".cell_input") ?? code.closest(".highlight");
+      block?.classList.toggle("long", code.textContent.split("\n").length > 30);
+    }
+
     // The least width of each, in its own ems, from which follows the largest type that fits.
     const wide = [...document.querySelectorAll("article :is(table, .katex-display)")];
     root.classList.add("measuring");
