@@ -55,7 +55,7 @@ class Value(Part):
 
     def _tolerance(self, wanted: np.ndarray) -> np.ndarray:
         tolerance = ROUNDING * np.abs(wanted) if self.within is None else self.within
-        if self.within is None and np.all(wanted % 1 == 0):  # a count or a year is not rounded
+        if self.within is None and np.all(wanted == wanted.round()):  # a count is not rounded
             tolerance = np.minimum(tolerance, 0.499)
         return np.asarray(tolerance + 1e-9 * np.abs(wanted).max())
 
