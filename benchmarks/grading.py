@@ -35,7 +35,7 @@ from classroom import Work, save  # noqa: E402
 from bayeslabs.checks import labs  # noqa: E402
 
 RIVALS = ROOT / "_build" / "benchmarks" / "graders"
-VERSIONS = ["nbgrader==0.9.6", "otter-grader==7.0.0"]
+NBGRADER, OTTER = "nbgrader==0.9.6", "otter-grader==7.0.0"
 GRADE = [BAYESLABS, "grade"]
 
 TEST = """from bayeslabs.checks.labs import Course, find
@@ -159,7 +159,9 @@ class Graders:
 def compare(lab: str, size: int, rounds: int, otter: bool, container: bool) -> None:
     uv = [sys.executable, "-m", "uv", "-q"]
     run(*uv, "venv", "--allow-existing", "--python", sys.executable, RIVALS)
-    run(*uv, "pip", "install", "--python", RIVALS, "-r", "requirements.txt", *VERSIONS)
+    run(*uv, "pip", "install", "--python", RIVALS, "-r", "requirements.txt", NBGRADER)
+    if otter:  # apart, since it needs an older wrapt than the lock's
+        run(*uv, "pip", "install", "--python", RIVALS, OTTER)
     works = students(lab, size)
     with TemporaryDirectory() as scratch:
         graders = Graders(lab, Path(scratch))
