@@ -218,17 +218,15 @@ class Estimate(Part):
         # The answer may come from another run of the same model.
         reference = Target(np.array(stored["right"]["value"]), right.tolerance)
         gap = min(gap, reference.gap(given, rounding))
-        blurred, fine = (
-            Target(right.value, right.tolerance + rounding),
-            rounding < right.tolerance / 4,
-        )
+        blurred = Target(right.value, right.tolerance + rounding)
+        fine = rounding * (rounding < right.tolerance / 4)
         for wrong, target in sorted(slips(), key=lambda slip: slip[1].gap(given, 0)):
             apart = target.gap(given, rounding)
             # Close to the answer, mistakes lie so thickly that a loose match may be chance.
             allowed = NEARLY if target.exact and gap < FAR else 1
             if (target.exact and apart <= SAME) or (gap > 1 and apart <= allowed):
                 # Rounding widens what a mistake matches, and so makes a match mean less.
-                identical = target.exact and target.gap(given, rounding * fine) <= SAME
+                identical = target.exact and target.gap(given, fine) <= SAME
                 sure = identical or blurred.gap(given, 0) >= compare.LIKELY
                 raise wrong.mistake(self.names[0], sure and not compare.is_commonplace(given))
         if gap > 1:

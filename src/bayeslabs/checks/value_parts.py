@@ -19,7 +19,7 @@ from bayeslabs.checks.expect import Answers
 from bayeslabs.checks.findings import CARRIED, Finding, Mistake
 from bayeslabs.checks.snapshots import Blank, Model, Numbers, Other, Record, Snapshot, Text
 
-VAGUE = "wrong-value"
+WRONG_VALUE = "wrong-value"
 ROUNDING = 0.005  # relative: an answer may be rounded to three digits
 
 
@@ -48,7 +48,8 @@ class Value(Part):
     ) -> None:
         self.names, self.compute, self.wrong, self.points = (name,), compute, wrong, points
         self.within, self.ordered, self.needs, self.after = within, ordered, needs, after
-        self.oriented, self.uses = oriented, after[0].names if after else ()
+        self.oriented = oriented
+        self.uses = after[0].names if after else ()
 
     def target(self, compute: Any) -> Snapshot:
         return compute if isinstance(compute, Snapshot) else capture(compute())
@@ -224,22 +225,24 @@ class Function(Value):
         """A slip that fits one input may be chance, so it is named only if it fits most of them."""
         (case, first), count = next(iter(failed.items())), len(self._shown)
         fits = sum(one.code == first.code for one in failed.values())
-        if not isinstance(first, compare.Inferred) or (first.code != VAGUE and fits > count / 2):
+        if not isinstance(first, compare.Inferred) or (
+            first.code != WRONG_VALUE and fits > count / 2
+        ):
             return first
         if len(failed) < count:
             return Mistake(
-                VAGUE,
+                WRONG_VALUE,
                 f"`{name}` is right for {count - len(failed)} of the {count} inputs that were "
                 f"tried, but not for `{name}{case}`. Which case does your code treat wrongly?",
             )
         mine, theirs = _pooled(given), _pooled(target)
         comparable = mine.size == theirs.size > 0
         if comparable and (pattern := compare.uniform(mine, theirs, self._tolerance(theirs))):
-            return Mistake(VAGUE, f"`{name}` {pattern}")
-        if first.code == VAGUE and theirs.size != count:
+            return Mistake(WRONG_VALUE, f"`{name}` {pattern}")
+        if first.code == WRONG_VALUE and theirs.size != count:
             return first  # which says which of its values are out
         return Mistake(
-            VAGUE,
+            WRONG_VALUE,
             f"`{name}{case}` is not right. Work that input by hand from the question, and print "
             "each step of your function beside it.",
         )

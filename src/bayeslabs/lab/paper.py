@@ -20,8 +20,8 @@ _markdown = markup.with_maths(MarkdownIt().enable("table"))
 
 
 def _clean(html: str) -> Markup:
-    attributes = {"*": markup.LAYOUT | {"colspan", "rowspan"}, "img": {"src", "alt"}}
-    attributes["mspace"] = {"width"}
+    attributes = markup.ATTRIBUTES | {"img": {"src", "alt"}}
+    attributes["*"] = attributes["*"] | {"colspan", "rowspan"}
     tags = nh3.ALLOWED_TAGS | markup.MATHML
     return Markup(nh3.clean(html, tags=tags, attributes=attributes, url_schemes={"data"}))
 

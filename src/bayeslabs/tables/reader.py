@@ -74,10 +74,11 @@ def _texts(given: Several) -> list[str]:
 
 
 def _codes(missing: Several | Mapping[str, Several], names: list[str]) -> dict[str, list[str]]:
-    by_name = missing if isinstance(missing, Mapping) else dict.fromkeys(names, _texts(missing))
-    own = _names([*by_name], names) if by_name is missing else by_name
-    pairs = zip(own, by_name.values(), strict=True)
-    return {name: [code.lower() for code in _texts(codes)] for name, codes in pairs}
+    if isinstance(missing, Mapping):
+        by_name = dict(zip(_names([*missing], names), map(_texts, missing.values()), strict=True))
+    else:
+        by_name = dict.fromkeys(names, _texts(missing))
+    return {name: [code.lower() for code in codes] for name, codes in by_name.items()}
 
 
 def _names(given: Several, names: list[str]) -> list[str]:

@@ -75,9 +75,8 @@ def own_code(cells: Sequence[protocol.Cell], lab: Assignment) -> dict[str, str]:
     for cell in cells:
         exercise = cell.opens or exercise
         lines = [line for line in cell.source.splitlines() if line.strip() not in lab.given]
-        if lines and (
-            place := next(filter(None, map(owners.get, _defined(cell.source))), exercise)
-        ):
+        answered = filter(None, map(owners.get, _defined(cell.source)))
+        if lines and (place := next(answered, exercise)):
             own[place] += lines
     return {exercise: "\n".join(lines)[:CODE_CHARACTERS] for exercise, lines in own.items()}
 

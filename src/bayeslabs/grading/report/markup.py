@@ -14,7 +14,7 @@ MATHML = {"math", "mfrac", "mi", "mn", "mo", "mover", "mpadded", "mroot", "mrow"
 MATHML |= {"mstyle", "msub", "msubsup", "msup", "mtable", "mtd", "mtext", "mtr", "munder"}
 MATHML |= {"munderover"}
 LAYOUT = {"accent", "columnalign", "display", "fence", "form", "linethickness", "stretchy"}
-LAYOUT |= {"mathvariant"}
+ATTRIBUTES = {"*": LAYOUT | {"mathvariant"}, "mspace": {"width"}}  # of MathML
 
 
 @lru_cache(maxsize=8192)
@@ -28,8 +28,7 @@ def maths(formula: str, block: bool) -> str:
         except Exception:  # it has a dozen kinds, with no base class
             pass
         else:
-            attributes = {"*": LAYOUT, "mspace": {"width"}}
-            return nh3.clean(made, tags=MATHML, attributes=attributes)
+            return nh3.clean(made, tags=MATHML, attributes=ATTRIBUTES)
     return f"<code>{escape(formula)}</code>"
 
 

@@ -12,7 +12,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from subprocess import PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
@@ -21,9 +21,8 @@ from bayeslabs.course import PACKAGE
 from bayeslabs.errors import UserError
 from bayeslabs.grading.run import image
 from bayeslabs.grading.run.image import podman
-from bayeslabs.grading.run.launch import VARIABLES, MachineFault, Process, close, last_line
+from bayeslabs.grading.run.launch import MachineFault, Process, close, last_line, settings
 from bayeslabs.grading.run.limits import MB, SCRATCH_BYTES, THREADS, Limits
-from bayeslabs.grading.run.protocol import FETCHED
 
 HOME, COURSE, TOOL = "/tmp/home", "/tmp/course", "/tmp/tool"
 CACHE = "home.tar"  # never unpacked outside a container
@@ -37,12 +36,7 @@ ISOLATION = [
     *(f"--tmpfs=/tmp:size={2 * SCRATCH_BYTES},mode=1777", f"--shm-size={SCRATCH_BYTES}"),
     *(f"--ulimit=fsize={SCRATCH_BYTES}", "--ulimit=nofile=4096", f"--ulimit=nproc={4 * THREADS}"),
 ]
-SETTINGS = VARIABLES | {
-    "HOME": HOME,
-    "PYTHONPATH": TOOL,
-    "BAYESLABS_COURSE": COURSE,
-    "BAYESLABS_DATA": f"{COURSE}/{FETCHED}",
-}
+SETTINGS = settings(PurePosixPath(COURSE)) | {"HOME": HOME, "PYTHONPATH": TOOL}
 
 
 def _packed(course: Path) -> bytes:

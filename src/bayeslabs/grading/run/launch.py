@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Protocol
 
@@ -60,13 +60,17 @@ class Launcher(Protocol):
     def close(self) -> None: ...
 
 
+def settings(course: PurePath) -> dict[str, str]:
+    """The variables that a student's process has wherever it runs."""
+    return VARIABLES | {"BAYESLABS_COURSE": str(course), "BAYESLABS_DATA": str(course / FETCHED)}
+
+
 def _python(module: str, home: Path, course: Path) -> tuple[list[str], dict[str, str]]:
     """A command and an environment that hold none of the instructor's secrets."""
     variables = {name: os.environ[name] for name in INHERITED if name in os.environ}
     variables |= dict.fromkeys(["HOME", "USERPROFILE", "LOCALAPPDATA"], str(home))
-    variables |= {"BAYESLABS_COURSE": str(course), "BAYESLABS_DATA": str(course / FETCHED)}
     variables["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
-    return [sys.executable, "-P", "-m", f"{__package__}.{module}"], variables | VARIABLES
+    return [sys.executable, "-P", "-m", f"{__package__}.{module}"], variables | settings(course)
 
 
 def last_line(log: IO[bytes]) -> str:
